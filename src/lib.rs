@@ -1,0 +1,14 @@
+//! Moves crowds by their animation's root motion.
+
+mod error;
+mod output;
+
+mod clip;
+
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod cli;
+
+pub use clip::{Clip, Marker, Playback};
+
+pub use error::{Error, ErrorKind, Result};

@@ -1,0 +1,5 @@
+//! The `rootstep` binary.
+
+fn main() -> std::process::ExitCode {
+    rootstep::cli::main()
+}
