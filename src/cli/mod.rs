@@ -1,8 +1,51 @@
 //! The command line: one file per command and per output format.
 
+mod console;
+mod svg;
+
 use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::error::Result;
+
+/// Moves crowds by their animation's root motion.
+#[derive(Parser)]
+#[command(name = "rootstep", version, arg_required_else_help = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+impl Command {
+    fn execute(self) -> Result<Outcome> {
+        match self {}
+    }
+}
+
+/// How a command ended, when its input was sound. Bad input is an `Err`, and exits with 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Outcome {
+    /// Exit 0.
+    Success,
+    /// A failed check, a regression or a violation: exit 1.
+    Failed,
+    /// Bad input that the command has already reported, with [`console::report`]: exit 2.
+    BadInput,
+}
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    ExitCode::SUCCESS
+    let outcome = Cli::parse().command.execute().unwrap_or_else(|error| {
+        console::report(&error);
+        Outcome::BadInput
+    });
+    ExitCode::from(match outcome {
+        Outcome::Success => 0,
+        Outcome::Failed => 1,
+        Outcome::BadInput => 2,
+    })
 }
