@@ -9,6 +9,8 @@ mod clip;
 #[doc(hidden)]
 pub mod cli;
 
-pub use clip::{Clip, Marker, Playback};
+pub use clip::{
+    Clip, ClipRange, ClipSettings, Forward, Marker, MotionSource, Playback, RootLock, RootTrack, Share, Up,
+};
 
 pub use error::{Error, ErrorKind, Result};

@@ -1,5 +1,7 @@
 //! A clip as baking leaves it: uniform keys, each split into motion and grounded pose.
 
+use crate::error::{Error, Result};
+
 /// What a clip does at its ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -56,4 +58,76 @@ pub struct Clip {
     pub(crate) root: String,
     pub(crate) metres_per_unit: f64,
     pub(crate) warnings: Vec<String>,
+}
+
+impl Marker {
+    /// Refuses an empty name, or a time outside `from..=to`.
+    pub(super) fn validate(&self, from: f64, to: f64) -> Result<()> {
+        if self.name.is_empty() {
+            return Err(Error::argument("a marker has no name"));
+        }
+        if !(from - 1e-6..=to + 1e-6).contains(&self.time) {
+            let (name, time) = (self.name.escape_debug(), self.time);
+            return Err(Error::argument(format!("marker `{name}` is at {time} s, outside the clip"))
+                .with_help(format!("give a time from {from} to {to} s")));
+        }
+        Ok(())
+    }
+}
+
+impl Clip {
+    /// The name that a bank will know it by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it does at its ends.
+    pub fn playback(&self) -> Playback {
+        self.playback
+    }
+
+    /// Its length in seconds; zero for a still pose.
+    pub fn duration(&self) -> f64 {
+        self.duration
+    }
+
+    /// How many evenly spaced keys it has.
+    pub fn key_count(&self) -> usize {
+        self.keys.len()
+    }
+
+    /// Its markers, in order of time.
+    pub fn markers(&self) -> &[Marker] {
+        &self.markers
+    }
+
+    /// The joint that the motion came from; empty for a track with no skeleton.
+    pub fn root(&self) -> &str {
+        &self.root
+    }
+
+    /// The metres in one unit of its source.
+    pub fn metres_per_unit(&self) -> f64 {
+        self.metres_per_unit
+    }
+
+    /// What importing and baking assumed, dropped or could not do exactly.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// Where one play takes an agent, in the frame that it starts in. Only a flying agent takes the height.
+    pub fn travel(&self) -> [f64; 3] {
+        let last = self.last_key();
+        [last.x, last.rise, last.z]
+    }
+
+    /// How far one play turns an agent, in radians.
+    pub fn turn(&self) -> f64 {
+        self.last_key().yaw
+    }
+
+    pub(crate) fn last_key(&self) -> &BakedKey {
+        &self.keys[self.keys.len() - 1]
+    }
 }
