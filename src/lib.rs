@@ -10,7 +10,8 @@ mod clip;
 pub mod cli;
 
 pub use clip::{
-    Clip, ClipRange, ClipSettings, Forward, Marker, MotionSource, Playback, RootLock, RootTrack, Share, Up,
+    CheckSettings, Clip, ClipRange, ClipSettings, Fault, Finding, Forward, Marker, Measurements, MotionSource,
+    Playback, RootLock, RootTrack, Share, Up,
 };
 
 pub use error::{Error, ErrorKind, Result};

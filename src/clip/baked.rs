@@ -52,6 +52,9 @@ pub struct Clip {
     pub(crate) duration: f64,
     /// At least one, all finite, evenly spaced from 0 to `duration`.
     pub(crate) keys: Vec<BakedKey>,
+    /// With a root lock, as many keys again, whose M·G an agent shows while its extraction is off: the keys before
+    /// locking or, if the lock is forced, the locked pose with no motion.
+    pub(crate) unextracted: Option<Vec<BakedKey>>,
     /// In order of time, within the clip.
     pub(crate) markers: Vec<Marker>,
     /// The joint that the motion came from; empty for a track with no skeleton.
@@ -61,6 +64,10 @@ pub struct Clip {
 }
 
 impl Marker {
+    pub(super) fn is_footfall(&self) -> bool {
+        matches!(self.name.as_str(), "left" | "right")
+    }
+
     /// Refuses an empty name, or a time outside `from..=to`.
     pub(super) fn validate(&self, from: f64, to: f64) -> Result<()> {
         if self.name.is_empty() {

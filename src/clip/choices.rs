@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Playback;
+use super::{Fault, Playback};
 use crate::error::{Error, Result, nearest};
 
 /// Which axis is up in a file.
@@ -130,6 +130,23 @@ spelled!(
 );
 spelled!(Share, "a share of the motion", Full = "full", Linear = "linear", None = "none");
 spelled!(RootLock, "a root lock", Rest = "rest", FirstFrame = "first-frame", Zero = "zero");
+
+spelled!(
+    Fault,
+    "a kind of fault",
+    Origin = "origin",
+    Facing = "facing",
+    Up = "up",
+    Size = "size",
+    Hips = "hips",
+    Seam = "seam",
+    Drift = "drift",
+    Spike = "spike",
+    NoTravel = "no-travel",
+    Transition = "transition",
+    Distance = "distance",
+    Speed = "speed"
+);
 
 /// Exactly `N` numbers between commas, with or without square brackets round them.
 fn numbers<const N: usize>(text: &str) -> Option<[f64; N]> {

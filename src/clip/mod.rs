@@ -2,14 +2,31 @@
 
 mod bake;
 mod baked;
+mod builtin;
+mod check;
+mod check_source;
 mod choices;
+mod cycle;
+mod feet;
+mod finding;
+mod math;
+mod measure;
+mod resample;
+mod sample;
 mod settings;
+mod split;
+mod take;
 mod track;
+mod yaw;
 
 pub(crate) use baked::BakedKey;
 pub use baked::{Clip, Marker, Playback};
+pub(crate) use builtin::builtin;
 pub(crate) use choices::parse_unit;
 pub use choices::{ClipRange, Forward, MotionSource, RootLock, Share, Up};
+pub use finding::{CheckSettings, Fault, Finding};
+pub use measure::Measurements;
+pub(crate) use sample::TracePoint;
 pub use settings::ClipSettings;
 pub use track::RootTrack;
 pub(crate) use track::{Feet, Hips, MAX_KEYS, Source};

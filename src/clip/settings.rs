@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 #[non_exhaustive]
 #[must_use]
 pub struct ClipSettings {
-    pub(crate) playback: Playback,
+    pub(crate) playback: Option<Playback>,
     pub(crate) root: Option<String>,
     pub(crate) animation: Option<String>,
     pub(crate) unit: Option<f64>,
@@ -43,7 +43,7 @@ pub struct ClipSettings {
 impl Default for ClipSettings {
     fn default() -> Self {
         Self {
-            playback: Playback::Loop,
+            playback: None,
             root: None,
             animation: None,
             unit: None,
@@ -73,9 +73,9 @@ impl ClipSettings {
         Self::default()
     }
 
-    /// What the clip does at its ends.
+    /// What the clip does at its ends. By default it loops, unless its file says otherwise.
     pub fn playback(self, playback: Playback) -> Self {
-        Self { playback, ..self }
+        Self { playback: Some(playback), ..self }
     }
 
     /// The root joint: a name, a path, or an index in decimal. By default, the highest joint that moves.
@@ -177,6 +177,10 @@ impl ClipSettings {
         self
     }
 
+    pub(super) fn closes_loop(&self) -> bool {
+        self.close_loop.unwrap_or(self.range == Some(ClipRange::Cycle))
+    }
+
     /// Refuses values that no clip could take. Importers call this before they read a file.
     pub(crate) fn validate(&self) -> Result<()> {
         in_bounds("unit", self.unit.as_slice())?;
@@ -195,7 +199,7 @@ impl ClipSettings {
         }
         if let Some(ClipRange::Seconds(from, to)) = self.range {
             in_bounds("range", &[from, to])?;
-            if from < 0.0 || to < from {
+            if from < 0.0 || to <= from {
                 return Err(Error::argument(format!("range runs from {from} to {to} s"))
                     .with_help("give a start and a later end, in seconds from the first key"));
             }

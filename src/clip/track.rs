@@ -1,6 +1,6 @@
 //! A root joint's movement as it was authored.
 
-use super::{Marker, Up};
+use super::{Marker, Playback, Up};
 use crate::error::{Error, Result};
 
 /// The most keys that a track or a clip may have.
@@ -69,6 +69,8 @@ pub(crate) struct Source {
     pub seems_z_up: bool,
     /// The hips, if they are a joint below the root.
     pub hips: Option<Hips>,
+    /// What the file asks for; the settings override it.
+    pub playback: Playback,
     /// Copied into the clip.
     pub warnings: Vec<String>,
 }
@@ -109,6 +111,7 @@ impl Default for Source {
             figure_height: None,
             seems_z_up: false,
             hips: None,
+            playback: Playback::Loop,
             warnings: Vec::new(),
         }
     }
@@ -177,6 +180,14 @@ impl RootTrack {
 }
 
 impl Up {
+    /// A vector of a world with this axis up, in one with Y up.
+    pub(crate) fn y_up(self, [x, y, z]: [f64; 3]) -> [f64; 3] {
+        match self {
+            Self::Y => [x, y, z],
+            Self::Z => [x, z, -y],
+        }
+    }
+
     /// The quaternion (x, y, z, w) that turns a world with this axis up into one with Y up.
     pub(crate) fn to_y_up(self) -> [f64; 4] {
         use std::f64::consts::FRAC_1_SQRT_2;

@@ -1,0 +1,231 @@
+//! The checks that need only a baked clip.
+
+use std::f64::consts::FRAC_PI_2;
+
+use glam::DVec3;
+
+use super::math::{around, bearing, median3, quantile, turn_between};
+use super::measure::{Jump, SPEED_WINDOW};
+use super::{CheckSettings, Clip, Fault, Finding, Measurements, Playback};
+use crate::error::Result;
+
+/// A clip whose name holds one of these is meant to stay where it is.
+const STILL_WORDS: [&str; 6] = ["idle", "stand", "pose", "wait", "still", "sitting"];
+/// A loop that turns or slants by more than this is taken to mean it.
+const DELIBERATE_DEG: f64 = 20.0;
+
+/// What the clip's source adds to the checks.
+#[derive(Default)]
+pub(super) struct Context {
+    /// The speed at which planted feet slide, if there are feet.
+    pub foot_slide: Option<f64>,
+    /// Whether the figure's own height has been checked.
+    pub has_figure: bool,
+    /// Whether the settings ask for no motion.
+    pub held: bool,
+}
+
+impl Clip {
+    /// Looks for faults that show in the baked clip. [`RootTrack::check`](super::RootTrack::check) finds more.
+    ///
+    /// # Errors
+    /// If a wanted distance, speed or tolerance is negative or not finite.
+    pub fn check(&self, checks: &CheckSettings) -> Result<Vec<Finding>> {
+        self.check_with(checks, &Context::default(), Vec::new())
+    }
+
+    /// Looks for a jump in pose or speed if `next` starts where this clip ends, with no fade.
+    pub fn check_transition(&self, next: &Self) -> Vec<Finding> {
+        let place =
+            format!("from the end of `{}` to the start of `{}`", self.name.escape_debug(), next.name.escape_debug());
+        let fix = "cut one of them with range to where they match, or fade or inertialize between them";
+        self.jumps(next, Fault::Transition, &place, [fix, fix])
+    }
+
+    pub(super) fn check_with(
+        &self,
+        checks: &CheckSettings,
+        context: &Context,
+        mut found: Vec<Finding>,
+    ) -> Result<Vec<Finding>> {
+        checks.validate()?;
+        let measured = self.measure();
+        if !context.has_figure {
+            found.extend(self.size(&measured));
+        }
+        if self.playback == Playback::Loop {
+            let fixes = [
+                "set close_loop, or range = \"cycle\" on a longer take; set playback = \"once\" if it is no loop",
+                "cut it with range to where the speeds match, or range = \"cycle\"; set playback = \"once\" if it is no loop",
+            ];
+            found.extend(self.jumps(self, Fault::Seam, "at the loop seam", fixes));
+            found.extend(self.drift(&measured));
+        }
+        found.extend(self.spikes());
+        found.extend(self.no_travel(&measured, context));
+        found.extend(wanted(checks, &measured));
+        found.retain(|finding| !checks.allowed.contains(&finding.fault));
+        Ok(found)
+    }
+
+    /// How many times a person's size the root's height suggests, so that a giant is not held to a person's centimetre.
+    fn stature(&self) -> f64 {
+        self.keys[0].pose_position[1].max(1.0)
+    }
+
+    fn jumps(&self, next: &Self, fault: Fault, place: &str, [pose_fix, speed_fix]: [&str; 2]) -> Vec<Finding> {
+        let Jump { distance, angle, speed } = self.jump_to(next);
+        let (degrees, mut found) = (angle.to_degrees(), Vec::new());
+        if distance > 0.01 * self.stature() || degrees > 2.0 {
+            let figure = if distance > 0.01 * self.stature() { (distance, "m") } else { (degrees, "deg") };
+            let message = format!("the pose jumps by {distance:.3} m and {degrees:.1}° {place}");
+            found.push(Finding::new(fault, figure, message, pose_fix));
+        }
+        if speed > self.unnoticed_speed_change().max(next.unnoticed_speed_change()) {
+            let message = format!("the speed jumps by {speed:.2} m/s {place}");
+            found.push(Finding::new(fault, (speed, "m/s"), message, speed_fix));
+        }
+        found
+    }
+
+    /// A change of velocity that is small for this clip's pace, or no more than it often makes from frame to frame.
+    fn unnoticed_speed_change(&self) -> f64 {
+        let windows = ((self.duration / SPEED_WINDOW) as usize).min(10_000);
+        let velocity =
+            |index: usize| self.local_velocity(index as f64 * SPEED_WINDOW, (index + 1) as f64 * SPEED_WINDOW);
+        let velocities: Vec<DVec3> = (0..windows).map(velocity).collect();
+        let usual = quantile(velocities.windows(2).map(|pair| pair[0].distance(pair[1])), 0.9);
+        let pace = quantile(velocities.iter().map(|velocity| velocity.length()), 0.5);
+        (0.2 * self.stature()).max(0.15 * pace).max(2.0 * usual)
+    }
+
+    fn drift(&self, measured: &Measurements) -> Vec<Finding> {
+        let (yaw, mut found) = (measured.yaw.to_degrees(), Vec::new());
+        if yaw.abs() >= DELIBERATE_DEG {
+            return found;
+        }
+        // The slant from the nearest axis, less what the turn accounts for if that makes it smaller.
+        let off_axis = |angle: f64| angle - FRAC_PI_2 * (angle / FRAC_PI_2).round();
+        let direction = bearing(self.last_key().travel());
+        let slant = off_axis(direction).abs().min(off_axis(direction - measured.yaw / 2.0).abs());
+        let sideways = measured.distance * libm::sin(off_axis(direction));
+        if (1.0..DELIBERATE_DEG).contains(&slant.to_degrees()) && sideways.abs() > 0.02 * self.stature() {
+            let message = format!("each loop drifts {:.3} m sideways in {:.2} m", sideways.abs(), measured.distance);
+            let fix = "set lateral = \"none\" or forward = \"travel\" if it should go straight ahead";
+            found.push(Finding::new(Fault::Drift, (sideways.abs(), "m"), message, fix));
+        }
+        if yaw.abs() > 1.0 {
+            let message = format!("each loop drifts {yaw:.1}° in yaw, so an agent goes round in a circle");
+            let fix = "set turn_deg = 0, or yaw = \"none\" with close_loop, if it should go straight";
+            found.push(Finding::new(Fault::Drift, (yaw, "deg"), message, fix));
+        }
+        found
+    }
+
+    /// The worst leap in position and the worst in rotation, against the steps on either side.
+    fn spikes(&self) -> Vec<Finding> {
+        let (stride, seconds) = self.window(1.0 / 120.0);
+        let roots: Vec<_> = self.keys.iter().step_by(stride.max(1)).map(|key| key.root()).collect();
+        // Keys this far apart are poses that someone placed, and no frames.
+        if roots.len() < 5 || seconds > 0.11 {
+            return Vec::new();
+        }
+        let worst = |steps: Vec<DVec3>, least_step: f64, least_rate: f64| {
+            let reach = ((0.1 / seconds) as usize).clamp(3, 16);
+            let least = least_step.max(least_rate * seconds);
+            let excess = |(index, step): (usize, &DVec3)| {
+                let usual = median3(around(&steps, index, reach));
+                let nearby = quantile(around(&steps, index, reach).iter().map(|step| step.length()), 0.5);
+                (step.distance(usual) > least.max(2.0 * nearby)).then(|| (step.distance(usual), index as f64 * seconds))
+            };
+            let large = steps.iter().enumerate().filter(|(_, step)| step.length() > least / 2.0);
+            large.filter_map(excess).reduce(|a, b| if b.0 > a.0 * 1.01 { b } else { a })
+        };
+        let moves = roots.windows(2).map(|pair| pair[1].0 - pair[0].0).collect();
+        let turns = roots.windows(2).map(|pair| turn_between(pair[0].1, pair[1].1)).collect();
+        let fix = "mend that frame in the source, or leave it out with range";
+        let moved = worst(moves, 0.04 * self.stature(), 3.0 * self.stature()).map(|(metres, time)| {
+            Finding::new(
+                Fault::Spike,
+                (metres, "m"),
+                format!("the root leaps {metres:.3} m in one frame, at {time:.3} s"),
+                fix,
+            )
+        });
+        let turned = worst(turns, 10_f64.to_radians(), 600_f64.to_radians()).map(|(radians, time)| {
+            let degrees = radians.to_degrees();
+            Finding::new(
+                Fault::Spike,
+                (degrees, "deg"),
+                format!("the root snaps {degrees:.0}° in one frame, at {time:.3} s"),
+                fix,
+            )
+        });
+        moved.into_iter().chain(turned).collect()
+    }
+
+    fn no_travel(&self, measured: &Measurements, context: &Context) -> Option<Finding> {
+        let reach = self.keys.iter().map(|key| key.travel().length()).fold(0.0, f64::max);
+        let moves = measured.distance > 0.02 * self.stature()
+            || reach > 0.3 * self.stature()
+            || measured.yaw.abs().to_degrees() >= DELIBERATE_DEG
+            || self.last_key().rise.abs() > 0.1 * self.stature();
+        if moves || context.held {
+            return None;
+        }
+        let message = format!("the clip has no travel ({:.3} m net)", measured.distance);
+        let (message, fix) = match context.foot_slide {
+            Some(slide) if slide > 0.0 => (
+                format!("{message}, but its planted feet slide at {slide:.2} m/s"),
+                "it was animated in place: set motion = \"feet\", or give it a velocity",
+            ),
+            Some(_) => return None,
+            None if STILL_WORDS.iter().any(|word| self.name.to_lowercase().contains(word)) => return None,
+            None => {
+                (message, "name the joint that moves with root, or give it a velocity; if it is an idle, name it so")
+            }
+        };
+        Some(Finding::new(Fault::NoTravel, (measured.distance, "m"), message, fix))
+    }
+
+    /// With no figure to measure, the root's height and speed must do.
+    fn size(&self, measured: &Measurements) -> Option<Finding> {
+        let (height, speed) = (measured.height_range[0], measured.mean_speed);
+        if height > 5.0 {
+            let message = format!("the root is never under {height:.1} m high, an implausible size");
+            Some(Finding::new(Fault::Size, (height, "m"), message, self.unit_fix(0.95 / height)))
+        } else if speed > 30.0 {
+            let message = format!("the root travels at {speed:.0} m/s, an implausible size");
+            Some(Finding::new(Fault::Size, (speed, "m/s"), message, self.unit_fix(2.0 / speed)))
+        } else {
+            None
+        }
+    }
+
+    /// Suggests the unit that would scale the clip by about `factor`, preferring a common one.
+    pub(super) fn unit_fix(&self, factor: f64) -> String {
+        let ideal = self.metres_per_unit * factor;
+        let off = |unit: &f64| (unit / ideal).max(ideal / unit);
+        let common = [1.0, 0.1, 0.056444, 0.0254, 0.01, 0.001].into_iter().min_by(|a, b| off(a).total_cmp(&off(b)));
+        let unit = common.filter(|unit| off(unit) < 1.3).map_or(format!("{ideal:.2e}"), |unit| unit.to_string());
+        format!("set unit to the metres in one of the file's units; unit = {unit} would suit a person")
+    }
+}
+
+fn wanted(checks: &CheckSettings, measured: &Measurements) -> Vec<Finding> {
+    let miss = |fault, what: &str, wanted: f64, (figure, unit): (f64, &'static str), factor: f64| {
+        let percent = (checks.tolerance * 1e6).round() / 1e4;
+        let message = format!("the {what} is {figure:.3} {unit}, not within {percent}% of {wanted} {unit}");
+        let fix = match factor.is_finite() && measured.distance >= 1e-3 {
+            true => format!("set distance = {:.3}", measured.distance * factor),
+            false => "check the root joint, or give the clip a velocity".into(),
+        };
+        // A millimetre is allowed besides, so that zero can be asked for.
+        ((figure - wanted).abs() > (checks.tolerance * wanted).max(1e-3))
+            .then(|| Finding::new(fault, (figure, unit), message, fix))
+    };
+    let Measurements { distance, mean_speed, .. } = *measured;
+    let far = checks.distance.and_then(|to| miss(Fault::Distance, "distance", to, (distance, "m"), to / distance));
+    let fast = checks.speed.and_then(|to| miss(Fault::Speed, "mean speed", to, (mean_speed, "m/s"), to / mean_speed));
+    far.into_iter().chain(fast).collect()
+}

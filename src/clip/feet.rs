@@ -1,0 +1,153 @@
+//! What the feet say: when they land, and how far an in-place clip would have travelled.
+
+use glam::DVec3;
+
+use super::math::{around, flat, lerp3, median3, path_at, quantile};
+use super::take::Take;
+use super::{Feet, Marker};
+
+/// Feet are looked at no more often than this, so that the work grows only with the take's length.
+const SHORTEST_STEP: f64 = 1.0 / 125.0;
+
+/// The feet of a take, on its clock. Lengths are judged against the stride's own scale, so any unit will do.
+pub(super) struct Footwork {
+    /// Evenly spaced over the whole take.
+    pub times: Vec<f64>,
+    /// For the left foot and the right, the ankle's path and perhaps the toe's.
+    pub feet: [Vec<Vec<DVec3>>; 2],
+    /// About a leg's length.
+    pub size: f64,
+    /// How the ground moves under the figure in each interval: zero, unless the clip was animated in place.
+    ground: Vec<DVec3>,
+}
+
+impl Footwork {
+    /// `None` if the feet have too few frames to say anything.
+    pub(super) fn new(feet: &Feet, take: &Take, figure_height: Option<f64>) -> Option<Self> {
+        let frames = feet.times.iter().filter(|&&time| time > take.origin + 1e-7).count();
+        let cells = frames.div_ceil((SHORTEST_STEP * frames as f64 / take.duration()).ceil().max(1.0) as usize);
+        let paths = |side: usize| {
+            let toe = feet.toes.as_ref().map(|toes| &toes[side]);
+            [[&feet.left, &feet.right][side]].into_iter().chain(toe)
+        };
+        if cells < 3 || paths(0).chain(paths(1)).any(|path| path.len() != feet.times.len()) {
+            return None;
+        }
+        let times: Vec<f64> = (0..=cells).map(|index| take.duration() * index as f64 / cells as f64).collect();
+        let resampled = |path: &Vec<[f64; 3]>| -> Vec<DVec3> {
+            let path: Vec<DVec3> = path.iter().copied().map(DVec3::from_array).collect();
+            times.iter().map(|time| path_at(&feet.times, &path, time + take.origin)).collect()
+        };
+        let feet: [Vec<_>; 2] = [0, 1].map(|side| paths(side).map(resampled).collect());
+        let stride = feet[0][0].iter().zip(&feet[1][0]).map(|(left, right)| left.distance(*right)).fold(0.0, f64::max);
+        let size = figure_height.map_or(stride, |height| height / 2.0);
+        if !(size > 0.0 && size.is_finite()) || !feet.iter().flatten().flatten().all(|point| point.is_finite()) {
+            return None;
+        }
+        let mut footwork = Self { times, feet, size, ground: Vec::new() };
+        footwork.ground = footwork.ground_velocity();
+        Some(footwork)
+    }
+
+    /// What to add to the root at each time so that planted feet stay put.
+    pub(super) fn travel(&self) -> Vec<DVec3> {
+        let mut sum = DVec3::ZERO;
+        let sums = self.ground.iter().map(|&velocity| {
+            sum -= velocity * self.step();
+            sum
+        });
+        std::iter::once(DVec3::ZERO).chain(sums).collect()
+    }
+
+    /// The net speed at which planted feet slide, or zero if it is too slow to be a gait.
+    pub(super) fn slide(&self) -> f64 {
+        let speed = (self.ground.iter().sum::<DVec3>() / self.ground.len() as f64).length();
+        if speed > 0.2 * self.size { speed } else { 0.0 }
+    }
+
+    /// A `left` or `right` marker each time that a foot comes to rest after a swing.
+    pub(super) fn footfalls(&self, take: &Take, loops: bool) -> Vec<Marker> {
+        let wraps = loops && self.ends_match(take);
+        let mut markers = Vec::new();
+        for (foot, name) in self.feet.iter().zip(["left", "right"]) {
+            let speeds = self.slip(foot);
+            // A swing passes the higher threshold and ends under the lower, so that jitter makes no steps.
+            let peak = quantile(speeds.iter().copied(), 0.9);
+            let (swings, rests) = ((0.5 * peak).max(0.45 * self.size), (0.25 * peak).max(0.2 * self.size));
+            let mut swung = 0.0;
+            // A loop is gone through twice, so that a swing before the seam can land after it.
+            for lap in usize::from(!wraps)..2 {
+                for (&speed, &time) in speeds.iter().zip(&self.times) {
+                    if speed > swings {
+                        swung += speed * self.step();
+                    } else if speed < rests && std::mem::take(&mut swung) > 0.06 * self.size && lap == 1 {
+                        markers.push(Marker { name: name.into(), time });
+                    }
+                }
+            }
+        }
+        markers
+    }
+
+    fn step(&self) -> f64 {
+        self.times[1]
+    }
+
+    /// How many intervals make up `seconds`.
+    fn reach(&self, seconds: f64) -> usize {
+        ((seconds / self.step()).round() as usize).min(64)
+    }
+
+    fn velocity(&self, path: &[DVec3], index: usize) -> DVec3 {
+        (path[index + 1] - path[index]) / self.step()
+    }
+
+    /// Whether the feet stand round the root at the end as they do at the start.
+    fn ends_match(&self, take: &Take) -> bool {
+        let local = |path: &[DVec3], index: usize| {
+            let time = self.times[index];
+            take.rotation(time).conjugate() * (path[index] - take.position(time))
+        };
+        self.feet
+            .iter()
+            .all(|foot| local(&foot[0], 0).distance(local(&foot[0], self.times.len() - 1)) < 0.25 * self.size)
+    }
+
+    /// The speed over the ground of the foot's slowest point, in each interval.
+    fn slip(&self, foot: &[Vec<DVec3>]) -> Vec<f64> {
+        let slowest = |(index, &ground): (usize, &DVec3)| {
+            foot.iter().map(|path| (self.velocity(path, index) - ground).length()).fold(f64::INFINITY, f64::min)
+        };
+        let speeds: Vec<f64> = self.ground.iter().enumerate().map(slowest).collect();
+        let smooth = |index| quantile(around(&speeds, index, self.reach(0.015)).iter().copied(), 0.5);
+        (0..speeds.len()).map(smooth).collect()
+    }
+
+    /// The velocity of whichever point is planted, carried straight across the times when none is.
+    fn ground_velocity(&self) -> Vec<DVec3> {
+        let paths: Vec<&Vec<DVec3>> = self.feet.iter().flatten().collect();
+        let floors: Vec<f64> = paths.iter().map(|path| quantile(path.iter().map(|point| point.y), 0.05)).collect();
+        let lowest = |index: usize| {
+            let clearance = |point: usize| paths[point][index].y.max(paths[point][index + 1].y) - floors[point];
+            let point = (0..paths.len()).min_by(|&a, &b| clearance(a).total_cmp(&clearance(b))).unwrap_or(0);
+            (clearance(point), flat(self.velocity(paths[point], index)))
+        };
+        let lowest: Vec<(f64, DVec3)> = (0..self.times.len() - 1).map(lowest).collect();
+        let contact = quantile(lowest.iter().map(|&(clearance, _)| clearance), 0.1) + 0.02 * self.size;
+        let (indices, planted): (Vec<usize>, Vec<DVec3>) = lowest
+            .iter()
+            .enumerate()
+            .filter(|(_, point)| point.0 <= contact)
+            .map(|(index, point)| (index, point.1))
+            .unzip();
+        // The median drops the moments when a swinging foot skims lower than the planted one.
+        let steady: Vec<DVec3> = (0..planted.len()).map(|at| median3(around(&planted, at, self.reach(0.15)))).collect();
+        let bridged = |index: usize| {
+            let after = indices.partition_point(|&known| known < index).min(indices.len() - 1);
+            let before = after.saturating_sub(1);
+            let along = (index as f64 - indices[before] as f64) / (indices[after] - indices[before]).max(1) as f64;
+            lerp3(steady[before], steady[after], along.clamp(0.0, 1.0))
+        };
+        (0..lowest.len()).map(bridged).collect()
+    }
+}
