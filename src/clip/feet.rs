@@ -41,7 +41,7 @@ impl Footwork {
         let feet: [Vec<_>; 2] = [0, 1].map(|side| paths(side).map(resampled).collect());
         let stride = feet[0][0].iter().zip(&feet[1][0]).map(|(left, right)| left.distance(*right)).fold(0.0, f64::max);
         let size = figure_height.map_or(stride, |height| height / 2.0);
-        if !(size > 0.0 && size.is_finite()) || !feet.iter().flatten().flatten().all(|point| point.is_finite()) {
+        if !(size > 0.0 && size.is_finite() && feet.iter().flatten().flatten().all(|point| point.is_finite())) {
             return None;
         }
         let mut footwork = Self { times, feet, size, ground: Vec::new() };

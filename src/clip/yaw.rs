@@ -47,8 +47,8 @@ impl Yaw {
             match last {
                 None => values[..index].iter_mut().for_each(|value| *value += shift),
                 Some((from, from_shift)) => {
-                    for between in from + 1..index {
-                        values[between] += lerp(from_shift, shift, (between - from) as f64 / (index - from) as f64);
+                    for (gone, value) in values[from..index].iter_mut().enumerate().skip(1) {
+                        *value += lerp(from_shift, shift, gone as f64 / (index - from) as f64);
                     }
                 }
             }
