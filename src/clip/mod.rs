@@ -16,6 +16,8 @@ mod sample;
 mod settings;
 mod split;
 mod take;
+#[cfg(test)]
+mod tests;
 mod track;
 mod yaw;
 
