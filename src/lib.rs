@@ -4,6 +4,8 @@ mod error;
 mod output;
 
 mod clip;
+#[cfg(feature = "import")]
+mod import;
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]
@@ -15,3 +17,5 @@ pub use clip::{
 };
 
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "import")]
+pub use import::{Importer, import_clips};

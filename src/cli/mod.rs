@@ -1,5 +1,8 @@
 //! The command line: one file per command and per output format.
 
+mod check;
+mod clip_files;
+mod clip_flags;
 mod console;
 mod svg;
 
@@ -18,11 +21,16 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Look for faults in clips; exit 1 if there is one
+    Check(check::Args),
+}
 
 impl Command {
     fn execute(self) -> Result<Outcome> {
-        match self {}
+        match self {
+            Self::Check(args) => check::execute(&args),
+        }
     }
 }
 

@@ -1,0 +1,191 @@
+//! From the files and folders on a command line to uniquely named clips.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::clip_flags::ClipFlags;
+use super::console;
+use crate::clip::{Clip, ClipSettings};
+use crate::error::{Error, Result};
+use crate::import::{Imported, NO_ANIMATION};
+
+/// The files that a folder is searched for.
+const EXTENSIONS: [&str; 5] = ["bvh", "gltf", "glb", "fbx", "csv"];
+
+/// The clips of one input.
+pub(super) struct ClipFile {
+    pub path: PathBuf,
+    pub clips: Vec<Clip>,
+    /// For a clip file, its skeleton and each clip's track.
+    pub imported: Option<Imported>,
+}
+
+/// What could be read, in the order given, and what could not.
+#[derive(Default)]
+pub(super) struct Inputs {
+    pub files: Vec<ClipFile>,
+    pub errors: Vec<Error>,
+}
+
+/// The clips of every file and folder, with their warnings printed. If any file is bad, every bad one is reported.
+pub(super) fn load_clips(paths: &[PathBuf], flags: &ClipFlags) -> Result<Vec<Clip>> {
+    let inputs = Inputs::read(paths, false, flags)?;
+    inputs.refuse_errors()?;
+    inputs.print_warnings();
+    Ok(inputs.files.into_iter().flat_map(|file| file.clips).collect())
+}
+
+impl Inputs {
+    /// Reads in parallel. Only a bad flag is an `Err`.
+    pub(super) fn read(paths: &[PathBuf], builtin: bool, flags: &ClipFlags) -> Result<Self> {
+        let settings = flags.settings()?;
+        let mut files = Vec::new();
+        if builtin {
+            flags.refuse_for("the built-in clips")?;
+            files.push(ClipFile { path: "built in".into(), clips: crate::clip::builtin()?, imported: None });
+        }
+        let (found, errors) = find_files(paths);
+        let bar = console::progress(found.len() as u64, "files");
+        let read = found.par_iter().map(|path| ClipFile::read(path, flags, &settings)).inspect(|_| bar.inc(1));
+        let results: Vec<_> = read.collect();
+        drop(bar);
+        let mut inputs = Self { files, errors };
+        for (path, result) in found.iter().zip(results) {
+            match result {
+                Ok(file) => inputs.files.push(file),
+                // A pack of clips usually comes with its character's model.
+                Err(error) if error.message() == NO_ANIMATION && !paths.contains(path) => {
+                    console::warn(format_args!("{}: skipped, since {NO_ANIMATION}", path.display()));
+                }
+                Err(error) => inputs.errors.push(error),
+            }
+        }
+        if inputs.errors.is_empty() && inputs.clips().next().is_none() {
+            inputs.errors.push(Error::argument("the inputs hold no clips").with_help("give a file with an animation"));
+        }
+        rename_clashes(&mut inputs.files);
+        Ok(inputs)
+    }
+
+    pub(super) fn clips(&self) -> impl Iterator<Item = (&ClipFile, &Clip)> {
+        self.files.iter().flat_map(|file| file.clips.iter().map(move |clip| (file, clip)))
+    }
+
+    /// Every file that was read, which no output may replace.
+    pub(super) fn sources(&self) -> Vec<&Path> {
+        let buffers = self.files.iter().flat_map(|file| &file.imported).flat_map(|imported| &imported.buffers);
+        self.files.iter().map(|file| &file.path).chain(buffers).map(PathBuf::as_path).collect()
+    }
+
+    /// The only error, or else their count once each has been reported.
+    pub(super) fn refuse_errors(&self) -> Result<()> {
+        match &self.errors[..] {
+            [] => Ok(()),
+            [error] => Err(error.clone()),
+            errors => {
+                errors.iter().for_each(console::report);
+                Err(Error::data(format!("{} of {} inputs are bad", errors.len(), errors.len() + self.files.len())))
+            }
+        }
+    }
+
+    pub(super) fn print_warnings(&self) {
+        for (file, clip) in self.clips() {
+            let place = match file.clips.len() {
+                1 => file.path.display().to_string(),
+                _ => format!("{}, clip `{}`", file.path.display(), clip.name()),
+            };
+            clip.warnings().iter().for_each(|warning| console::warn(format_args!("{place}: {warning}")));
+        }
+    }
+}
+
+impl ClipFile {
+    fn read(path: &Path, flags: &ClipFlags, settings: &ClipSettings) -> Result<Self> {
+        let imported = flags.importer().import(path, settings)?;
+        let clips = imported.bake(settings).map_err(|error| error.at(path.display()))?;
+        Ok(Self { path: path.to_owned(), clips, imported: Some(imported) })
+    }
+}
+
+/// Each file once, with every folder replaced by the clip files in and below it, sorted by name.
+fn find_files(paths: &[PathBuf]) -> (Vec<PathBuf>, Vec<Error>) {
+    let (mut files, mut errors, mut seen) = (Vec::new(), Vec::new(), HashSet::new());
+    for given in paths {
+        let (mut pending, mut has_clips) = (vec![given.clone()], false);
+        while let Some(path) = pending.pop() {
+            let is_new = seen.insert(fs::canonicalize(&path).unwrap_or_else(|_| path.clone()));
+            has_clips |= !is_new || !path.is_dir();
+            if is_new && path.is_dir() {
+                match entries(&path) {
+                    Ok(entries) => pending.extend(entries.into_iter().rev()),
+                    Err(cause) => errors.push(Error::io(&path, &cause)),
+                }
+            } else if is_new {
+                files.push(path);
+            }
+        }
+        if !has_clips {
+            let error = Error::argument("this folder has no clip files").at(given.display());
+            errors.push(error.with_help(format!("they end in .{}", EXTENSIONS.join(", ."))));
+        }
+    }
+    (files, errors)
+}
+
+/// Hidden entries are left out: macOS writes a `._walk.fbx` beside each `walk.fbx`.
+fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut entries = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let (path, hidden) =
+            entry.map(|entry| (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b".")))?;
+        let is_clip =
+            path.extension().is_some_and(|end| EXTENSIONS.iter().any(|known| end.eq_ignore_ascii_case(known)));
+        // Opening a pipe that happens to lie in the folder would wait for ever.
+        if !hidden && (path.is_dir() || is_clip && (path.is_file() || !path.exists())) {
+            entries.push(path);
+        }
+    }
+    entries.sort();
+    Ok(entries)
+}
+
+/// Gives clips that share a name as much of their file's path as sets them apart, or else numbers.
+fn rename_clashes(files: &mut [ClipFile]) {
+    let mut by_name: BTreeMap<String, Vec<(&Path, &mut Clip)>> = BTreeMap::new();
+    for file in files {
+        for clip in &mut file.clips {
+            by_name.entry(clip.name.clone()).or_default().push((&file.path, clip));
+        }
+    }
+    let mut taken: HashSet<String> = by_name.keys().cloned().collect();
+    for (name, clips) in by_name.into_iter().filter(|(_, clips)| clips.len() > 1) {
+        let spelled =
+            |(folder, extension)| clips.iter().map(|(path, _)| qualified(&name, path, folder, extension)).collect();
+        let is_apart = |names: &Vec<String>| {
+            names.iter().filter(|new| **new == name || !taken.contains(*new)).collect::<HashSet<_>>().len()
+                == names.len()
+        };
+        let by_path =
+            [(false, false), (false, true), (true, false), (true, true)].into_iter().map(spelled).find(is_apart);
+        let numbered = (1..).map(|number| format!("{name}-{number}")).filter(|new| !taken.contains(new));
+        let names = by_path.unwrap_or_else(|| numbered.take(clips.len()).collect());
+        for ((_, clip), new) in clips.into_iter().zip(names) {
+            taken.insert(new.clone());
+            clip.name = new;
+        }
+    }
+}
+
+/// `folder/file.ext/name`, less the parts not asked for, and less a name that only repeats the file's.
+fn qualified(name: &str, path: &Path, with_folder: bool, with_extension: bool) -> String {
+    // The real folder, so that the name does not depend on where the command was run.
+    let folder = std::path::absolute(path).ok().and_then(|path| fs::canonicalize(path.parent()?).ok());
+    let folder = folder.as_deref().and_then(Path::file_name).filter(|_| with_folder);
+    let file = if with_extension { path.file_name() } else { path.file_stem() };
+    let own = Some(name.as_ref()).filter(|&name| path.file_stem() != Some(name));
+    [folder, file, own].into_iter().flatten().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}

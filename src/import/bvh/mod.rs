@@ -1,0 +1,188 @@
+//! BVH, in which units, the up axis and the meaning of the root's OFFSET all have to be worked out.
+
+mod hierarchy;
+mod rows;
+
+use std::borrow::Cow;
+
+use glam::{DQuat, DVec3};
+
+use self::hierarchy::{Channel, Channels, Hierarchy, Words};
+use super::anatomy::Figure;
+use super::pose::{Placed, Rig, Take, Transform, slerp};
+use super::sample::too_many_keys;
+use super::scene::Scene;
+use super::skeleton::Skeleton;
+use super::stance::{Stance, quantile};
+use super::{extract, rest_frame};
+use crate::clip::{ClipSettings, MAX_KEYS, RootTrack, Up};
+use crate::error::{Error, Result};
+
+pub(super) struct Bvh {
+    skeleton: Skeleton,
+    channels: Vec<Channels>,
+    /// A row of `width` values for each of `times`.
+    values: Vec<f64>,
+    width: usize,
+    times: Vec<f64>,
+    frame_time: f64,
+    /// Whether a root's position channels add to its OFFSET, in place of replacing it.
+    adds_offset: bool,
+    warnings: Vec<String>,
+}
+
+impl Bvh {
+    pub(super) fn parse(text: &str) -> Result<Self> {
+        let mut words = Words { rest: text, line: 1 };
+        let head = Hierarchy::parse(&mut words).and_then(|hierarchy| Ok((hierarchy, words.timing()?)));
+        let at_line = |error: Error| error.at(format_args!("line {}", words.line));
+        let (Hierarchy { joints, channels, width }, (stated, frame_time)) = head.map_err(at_line)?;
+        if stated > MAX_KEYS as f64 {
+            return Err(too_many_keys().at(format_args!("Frames: {stated}")));
+        }
+        if width == 0 {
+            return Err(Error::data("no joint has any channels").with_help("export it again with its animation"));
+        }
+        let values = rows::parse(words.rest, words.line, width, stated)?;
+        let frames = values.len() / width;
+        if frames == 0 {
+            return Err(Error::data("there are no frames").with_help("export it again with its animation"));
+        }
+        if frames > 1 && !(1e-5..=1e6).contains(&frame_time) {
+            let error = Error::data(format!("Frame Time is {frame_time}"));
+            return Err(at_line(error.with_help("give the seconds in one frame, such as 0.0333333")));
+        }
+        let mut warnings = Vec::new();
+        if frames as f64 != stated {
+            warnings.push(format!("the header says {stated} frames, but there are {frames} rows; used the rows"));
+        }
+        if frames > 1 && frame_time > 5.0 {
+            warnings.push(format!("Frame Time is {frame_time} s; if that is a frame rate, write its inverse"));
+        }
+        let times = (0..frames).map(|frame| frame as f64 * frame_time).collect();
+        let skeleton = Skeleton::new(joints)?;
+        Ok(Self { skeleton, channels, values, width, times, frame_time, adds_offset: false, warnings })
+    }
+
+    fn at_frame(&self, joint: usize, frame: usize) -> Transform {
+        let (rest, Channels { first, kinds }) = (self.skeleton.joints[joint].rest, &self.channels[joint]);
+        let adds = self.adds_offset && self.skeleton.joints[joint].parent.is_none();
+        let mut local = rest;
+        for (&channel, &value) in kinds.iter().zip(&self.values[frame * self.width + first..]) {
+            match channel {
+                Channel::Position(axis) if adds => local.translation[axis] += value,
+                Channel::Position(axis) => local.translation[axis] = value,
+                Channel::Scale(axis) => local.scale[axis] = value,
+                Channel::Rotation(axis) => {
+                    let (sin, cos) = libm::sincos(value.to_radians() / 2.0);
+                    local.rotation *= DQuat::from_vec4((DVec3::AXES[axis] * sin).extend(cos));
+                }
+            }
+        }
+        local
+    }
+
+    /// Shows `look` the figure in a world with this basis, from time `start` on.
+    fn observe<T>(&self, basis: Transform, start: f64, look: impl FnOnce(&Stance) -> T) -> T {
+        let rig = Rig { skeleton: &self.skeleton, take: self, basis };
+        let figure = Figure::named(&self.skeleton, self.skeleton.subtree(0));
+        look(&Stance { figure: &figure, probes: &rig.probes(start), rest: &rig.rest() })
+    }
+
+    /// How far the first root moves if its OFFSET is added to its position channels.
+    fn lift(&self) -> DVec3 {
+        let offset = self.skeleton.joints[0].rest.translation;
+        let has_channel = |axis| self.channels[0].kinds.contains(&Channel::Position(axis));
+        DVec3::from_array(std::array::from_fn(|axis| if has_channel(axis) { offset[axis] } else { 0.0 }))
+    }
+
+    /// Settles the reading of the file, and gives its unit and up axis.
+    fn interpret(&mut self, settings: &ClipSettings) -> (f64, Up) {
+        let unturned = Rig { skeleton: &self.skeleton, take: self, basis: Transform::IDENTITY };
+        let start = rest_frame::find(&unturned).unwrap_or(0.0);
+        let up =
+            settings.up.unwrap_or_else(|| self.observe(Transform::IDENTITY, start, |stance| stance.up(self.lift())));
+        if settings.up.is_none() && up == Up::Z {
+            self.warnings.push("assumed that Z is up, since the figure stands along it; set `up` to override".into());
+        }
+        let upright = extract::basis(1.0, up);
+        if let Some(factor) = self.observe(upright, start, offset_factor) {
+            self.skeleton.joints.iter_mut().for_each(|joint| joint.rest.translation *= factor);
+            self.warnings.push(format!("scaled the OFFSETs by {factor} to fit the root's positions"));
+        }
+        let floor = self.observe(upright, start, |stance| {
+            quantile(stance.probes.iter().map(|pose| stance.lowest(pose, DVec3::Y)), 0.1)
+        });
+        self.adds_offset = (floor + (upright.rotation * self.lift()).y).abs() < 0.9 * floor.abs();
+        let unit = settings.unit.unwrap_or_else(|| {
+            let (unit, reason) = self.observe(upright, start, |stance| stance.unit());
+            self.warnings.push(format!("BVH declares no unit: {reason}; set `unit` to override"));
+            unit
+        });
+        (unit, up)
+    }
+}
+
+/// The power of ten by which the OFFSETs are out, against the root's positions.
+///
+/// Both the root's height and its bobbing must fit the legs at that scale: a root that is merely low does not bob less.
+fn offset_factor(stance: &Stance) -> Option<f64> {
+    let hips = stance.figure.feet.and(stance.figure.hips)?;
+    let height = |pose: &[Placed]| pose[hips].position().y;
+    let level_and_swing = |measure: &dyn Fn(&[Placed]) -> f64| {
+        let at = |share| quantile(stance.probes.iter().map(|pose| measure(pose)), share);
+        (at(0.5), at(0.9) - at(0.1))
+    };
+    let (root, legs) =
+        (level_and_swing(&height), level_and_swing(&|pose| height(pose) - stance.lowest(pose, DVec3::Y)));
+    [0.01, 0.1, 10.0, 100.0].into_iter().find(|factor| {
+        (0.75..1.5).contains(&(root.0 / legs.0 / factor)) && (0.25..4.0).contains(&(root.1 / legs.1 / factor))
+    })
+}
+
+impl Take for Bvh {
+    fn span(&self) -> (f64, f64) {
+        (0.0, self.times[self.times.len() - 1])
+    }
+
+    fn key_times(&self, joint: usize) -> Cow<'_, [f64]> {
+        Cow::Borrowed(if self.channels[joint].kinds.is_empty() { &[] } else { &self.times })
+    }
+
+    fn is_linear(&self, _: usize) -> bool {
+        true
+    }
+
+    fn local(&self, joint: usize, time: f64) -> Transform {
+        let last = self.times.len() - 1;
+        let place = if last == 0 { 0.0 } else { time / self.frame_time };
+        let frame = ((place + 1e-7) as usize).min(last);
+        let (from, share) = (self.at_frame(joint, frame), place - frame as f64);
+        if frame == last || share < 1e-7 {
+            return from;
+        }
+        let to = self.at_frame(joint, frame + 1);
+        Transform {
+            translation: from.translation.lerp(to.translation, share),
+            rotation: slerp(from.rotation, to.rotation, share),
+            scale: from.scale.lerp(to.scale, share),
+        }
+    }
+}
+
+impl Scene for Bvh {
+    fn track(&mut self, _: usize, settings: &ClipSettings) -> Result<RootTrack> {
+        let (unit, up) = self.interpret(settings);
+        let rig = Rig { skeleton: &self.skeleton, take: self, basis: extract::basis(unit, up) };
+        let mut track = extract::track(&rig, settings, &|_| None)?;
+        // An OFFSET is no place in the world, and the up axis has been looked for already.
+        track.source.rest_position = None;
+        track.source.seems_z_up = false;
+        track.source.warnings.splice(..0, self.warnings.drain(..));
+        Ok(track)
+    }
+
+    fn into_skeleton(self: Box<Self>) -> Skeleton {
+        self.skeleton
+    }
+}

@@ -1,0 +1,104 @@
+//! One channel's keys, and its value between them.
+
+use glam::{DQuat, DVec4};
+use gltf::json::accessor::Type;
+use gltf::json::animation::{Interpolation, Sampler};
+use gltf::json::validation::Checked;
+
+use super::accessor::Store;
+use super::document::{Document, Property, damaged};
+use crate::error::Result;
+use crate::import::pose::{STEP_SECONDS, slerp, unit_quaternion};
+
+pub(super) struct Curve {
+    times: Vec<f64>,
+    /// `width` numbers for each key; a cubic key has its in-tangent, its value and its out-tangent.
+    values: Vec<f32>,
+    width: usize,
+    pub interpolation: Interpolation,
+}
+
+/// A sampler's key times: at least one, and never decreasing.
+pub(super) fn times(document: &Document, store: &mut Store, sampler: &Sampler) -> Result<Vec<f64>> {
+    let times = store.floats(document, sampler.input.value(), Type::Scalar)?;
+    match times.windows(2).position(|pair| pair[1] < pair[0]) {
+        Some(at) => Err(damaged(format!("its time goes back from {} s to {} s", times[at], times[at + 1]))),
+        None if times.is_empty() => Err(damaged("it has no keys")),
+        None => Ok(times.into_iter().map(f64::from).collect()),
+    }
+}
+
+impl Curve {
+    pub(super) fn read(
+        document: &Document,
+        store: &mut Store,
+        sampler: &Sampler,
+        times: Vec<f64>,
+        property: Property,
+    ) -> Result<Self> {
+        let Checked::Valid(interpolation) = sampler.interpolation else {
+            return Err(damaged("its interpolation is none of STEP, LINEAR and CUBICSPLINE"));
+        };
+        let kind = if property == Property::Rotation { Type::Vec4 } else { Type::Vec3 };
+        let (values, width) = (store.floats(document, sampler.output.value(), kind)?, kind.multiplicity());
+        let wanted = times.len() * if interpolation == Interpolation::CubicSpline { 3 } else { 1 };
+        if values.len() != wanted * width {
+            return Err(damaged(format!("it has {} values, but its keys need {wanted}", values.len() / width)));
+        }
+        let curve = Self { times, values, width, interpolation };
+        let is_zero = |&key: &usize| property == Property::Rotation && curve.value(key).length() < 1e-6;
+        match (0..curve.times.len()).find(is_zero) {
+            Some(key) => Err(damaged(format!("the quaternion of key {key} is zero"))),
+            None => Ok(curve),
+        }
+    }
+
+    /// Its key times, and a time just before each jump.
+    pub(super) fn key_times(&self) -> impl Iterator<Item = f64> {
+        let steps = self.interpolation == Interpolation::Step;
+        (0..self.times.len()).flat_map(move |key| {
+            let time = self.times[key];
+            let jumps = key > 0 && (steps || self.times[key - 1] == time) && self.value(key - 1) != self.value(key);
+            jumps.then_some(time - STEP_SECONDS).into_iter().chain([time])
+        })
+    }
+
+    fn element(&self, index: usize) -> DVec4 {
+        let parts = &self.values[index * self.width..][..self.width];
+        DVec4::from_array(std::array::from_fn(|at| parts.get(at).copied().map_or(0.0, f64::from)))
+    }
+
+    fn value(&self, key: usize) -> DVec4 {
+        self.element(if self.interpolation == Interpolation::CubicSpline { 3 * key + 1 } else { key })
+    }
+
+    /// The key at or before `time`, and how far it is to the next. Past either end the curve is held.
+    fn locate(&self, time: f64) -> (usize, f64) {
+        match self.times.partition_point(|&key| key <= time) {
+            0 => (0, 0.0),
+            next if next == self.times.len() || self.interpolation == Interpolation::Step => (next - 1, 0.0),
+            next => (next - 1, (time - self.times[next - 1]) / (self.times[next] - self.times[next - 1])),
+        }
+    }
+
+    pub(super) fn vector(&self, time: f64) -> DVec4 {
+        match self.locate(time) {
+            (key, 0.0) => self.value(key),
+            (key, s) if self.interpolation == Interpolation::CubicSpline => {
+                let (gap, r) = (self.times[key + 1] - self.times[key], 1.0 - s);
+                let tangents = self.element(3 * key + 2) * r - self.element(3 * key + 3) * s;
+                self.value(key).lerp(self.value(key + 1), s * s * (3.0 - 2.0 * s)) + tangents * (gap * s * r)
+            }
+            (key, share) => self.value(key).lerp(self.value(key + 1), share),
+        }
+    }
+
+    pub(super) fn rotation(&self, time: f64) -> DQuat {
+        let (key, share) = self.locate(time);
+        let at_key = |key: usize| DQuat::from_vec4(self.value(key)).normalize();
+        if self.interpolation == Interpolation::Linear && share > 0.0 {
+            return slerp(at_key(key), at_key(key + 1), share);
+        }
+        unit_quaternion(DQuat::from_vec4(self.vector(time))).unwrap_or_else(|| at_key(key))
+    }
+}

@@ -1,0 +1,158 @@
+//! The parts of a glTF's JSON that animation needs. Meshes, materials and images are never looked at.
+
+use glam::{DMat3, DMat4, DQuat, DVec3, Vec3};
+use gltf::json::animation::Sampler;
+use gltf::json::buffer::View;
+use gltf::json::{Accessor, Buffer, Node, Skin};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::import::pose::{Transform, unit_quaternion};
+use crate::import::skeleton::{Joint, Kind, MAX_JOINTS, Skeleton, too_many_joints};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(super) struct Document {
+    pub accessors: Vec<Accessor>,
+    pub animations: Vec<Animation>,
+    pub buffers: Vec<Buffer>,
+    pub buffer_views: Vec<View>,
+    pub extensions_required: Vec<String>,
+    nodes: Vec<Node>,
+    skins: Vec<Skin>,
+}
+
+/// The `gltf` crate's own type refuses a channel with no node, which is how KHR_animation_pointer writes them.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Animation {
+    pub name: Option<String>,
+    pub channels: Vec<Channel>,
+    pub samplers: Vec<Sampler>,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Channel {
+    pub sampler: usize,
+    target: Target,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    node: Option<usize>,
+    path: String,
+    #[serde(default)]
+    extensions: Value,
+}
+
+/// What a channel drives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Property {
+    Translation,
+    Rotation,
+    Scale,
+}
+
+impl Channel {
+    /// The node and property, unless it drives something else, such as morph weights or a material.
+    pub(super) fn target(&self) -> Option<(usize, Property)> {
+        let (node, path) = match self.target.extensions["KHR_animation_pointer"]["pointer"].as_str() {
+            Some(pointer) => {
+                let (node, path) = pointer.strip_prefix("/nodes/")?.split_once('/')?;
+                (node.parse().ok()?, path)
+            }
+            None => (self.target.node?, self.target.path.as_str()),
+        };
+        match path {
+            "translation" => Some((node, Property::Translation)),
+            "rotation" => Some((node, Property::Rotation)),
+            "scale" => Some((node, Property::Scale)),
+            _ => None,
+        }
+    }
+}
+
+/// Entry `index` of one of the document's lists.
+pub(super) fn entry<'a, T>(list: &'a [T], index: usize, what: &str) -> Result<&'a T> {
+    list.get(index).ok_or_else(|| damaged(format!("there is no {what} {index}: the file has {}", list.len())))
+}
+
+pub(super) fn damaged(message: impl Into<String>) -> Error {
+    Error::data(message).with_help("the file is damaged; export it again")
+}
+
+/// What is checked before the rest is held in memory.
+#[derive(Deserialize)]
+struct Outline {
+    asset: Option<Asset>,
+    nodes: Option<Vec<IgnoredAny>>,
+}
+
+#[derive(Deserialize)]
+struct Asset {
+    #[serde(default)]
+    version: Value,
+}
+
+impl Document {
+    pub(super) fn parse(json: &str) -> Result<Self> {
+        let malformed = |cause: serde_json::Error| match cause.is_eof() {
+            true => Error::data(format!("the JSON stops early: {cause}")).with_help("it is cut short; export it again"),
+            false => Error::data(format!("this is not glTF 2: {cause}")).with_help("export it as glTF 2.0"),
+        };
+        let outline: Outline = serde_json::from_str(json).map_err(malformed)?;
+        let version = outline.asset.as_ref().and_then(|asset| asset.version.as_str());
+        if let Some(version) = version.filter(|version| !version.starts_with('2')) {
+            return Err(unsupported_version(version));
+        }
+        if outline.nodes.is_some_and(|nodes| nodes.len() > MAX_JOINTS) {
+            return Err(too_many_joints());
+        }
+        serde_json::from_str(json).map_err(malformed)
+    }
+
+    pub(super) fn skeleton(&self) -> Result<Skeleton> {
+        let joint = |(index, node): (usize, &Node)| {
+            let rest = rest(node).ok_or_else(|| damaged(format!("node {index} has no usable transform")))?;
+            let is_light = node.extensions.as_ref().is_some_and(|more| more.others.contains_key("KHR_lights_punctual"));
+            let kind = if node.camera.is_some() || is_light { Kind::Helper } else { Kind::Object };
+            Ok(Joint { name: node.name.clone().unwrap_or_default(), parent: None, kind, rest })
+        };
+        let mut joints = self.nodes.iter().enumerate().map(joint).collect::<Result<Vec<_>>>()?;
+        for (parent, node) in self.nodes.iter().enumerate() {
+            for child in node.children.iter().flatten().map(|child| child.value()) {
+                entry(&self.nodes, child, "node")?;
+                if let Some(other) = joints[child].parent.replace(parent).filter(|&other| other != parent) {
+                    return Err(damaged(format!("node {child} is a child of both node {other} and node {parent}")));
+                }
+            }
+        }
+        for bone in self.skins.iter().flat_map(|skin| &skin.joints) {
+            entry(&self.nodes, bone.value(), "node")?;
+            joints[bone.value()].kind = Kind::Bone;
+        }
+        Skeleton::new(joints)
+    }
+}
+
+pub(super) fn unsupported_version(version: impl std::fmt::Display) -> Error {
+    Error::new(ErrorKind::Unsupported, format!("this is glTF {version}")).with_help("export it as glTF 2.0")
+}
+
+fn rest(node: &Node) -> Option<Transform> {
+    let vector = |parts: [f32; 3]| Vec3::from_array(parts).as_dvec3();
+    let rest = match node.matrix {
+        Some(matrix) => {
+            let matrix = DMat4::from_cols_array(&matrix.map(f64::from));
+            Transform::from_matrix(DMat3::from_mat4(matrix), matrix.w_axis.truncate())
+        }
+        None => Transform {
+            translation: node.translation.map_or(DVec3::ZERO, vector),
+            rotation: unit_quaternion(DQuat::from_array(node.rotation.unwrap_or_default().0.map(f64::from)))?,
+            scale: node.scale.map_or(DVec3::ONE, vector),
+        },
+    };
+    (rest.translation.is_finite() && rest.scale.is_finite()).then_some(rest)
+}

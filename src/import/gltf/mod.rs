@@ -1,0 +1,147 @@
+//! glTF 2 and GLB. The `gltf` crate gives the container and the schema; accessors are read here, with checks.
+
+mod accessor;
+mod curve;
+mod document;
+mod meshopt;
+mod uri;
+
+use std::borrow::Cow;
+use std::path::PathBuf;
+
+use gltf::json::animation::Interpolation;
+
+use self::accessor::{Bytes, Store};
+use self::curve::Curve;
+use self::document::{Channel, Document, damaged, entry, unsupported_version};
+pub(super) use self::uri::Access;
+use super::extract;
+use super::pose::{Rig, Take, Transform};
+use super::scene::{Animation, Scene};
+use super::skeleton::Skeleton;
+use super::text;
+use crate::clip::{ClipSettings, RootTrack};
+use crate::error::{Error, Result};
+
+const GLB_HEADER_BYTES: usize = 12;
+
+pub(super) struct Gltf {
+    document: Document,
+    skeleton: Skeleton,
+    store: Store,
+}
+
+impl Gltf {
+    pub(super) fn from_json(json: &str, access: Access) -> Result<Self> {
+        Self::new(json, Store::new(access, None, json.len()))
+    }
+
+    pub(super) fn from_glb(mut bytes: Vec<u8>, access: Access) -> Result<Self> {
+        let stated = bytes.get(8..).and_then(<[u8]>::first_chunk).map(|&word| u32::from_le_bytes(word) as usize);
+        // The crate's reader panics on a length shorter than the header, and trips over bytes past it.
+        let Some(length) = stated.filter(|length| (GLB_HEADER_BYTES..=bytes.len()).contains(length)) else {
+            let message = format!("the GLB has {} bytes, which does not fit its header", bytes.len());
+            return Err(Error::data(message).with_help("it may be cut short; export or copy it again"));
+        };
+        bytes.truncate(length);
+        let bytes = Bytes::new(bytes);
+        let glb = gltf::Glb::from_slice(bytes.get()).map_err(|cause| match cause {
+            gltf::Error::Binary(gltf::binary::Error::Version(version)) => unsupported_version(version),
+            cause => damaged(format!("the GLB's chunks cannot be read: {cause}")),
+        })?;
+        // The binary chunk follows the JSON chunk, and each has eight bytes of header.
+        let embedded =
+            glb.bin.map(|bin| bytes.part(GLB_HEADER_BYTES + 8 + glb.json.len() + 8, bin.len())).transpose()?;
+        Self::new(&text::decode(glb.json.into_owned())?, Store::new(access, embedded, length))
+    }
+
+    fn new(json: &str, store: Store) -> Result<Self> {
+        let document = Document::parse(json)?;
+        Ok(Self { skeleton: document.skeleton()?, document, store })
+    }
+}
+
+impl Scene for Gltf {
+    fn animations(&self) -> Vec<Animation> {
+        let animation = |animation: &document::Animation| Animation {
+            name: animation.name.clone().unwrap_or_default(),
+            is_empty: animation.channels.iter().all(|channel| channel.target().is_none()),
+        };
+        self.document.animations.iter().map(animation).collect()
+    }
+
+    fn track(&mut self, animation: usize, settings: &ClipSettings) -> Result<RootTrack> {
+        let animation = &self.document.animations[animation];
+        let curves = self.skeleton.joints.iter().map(|_| Default::default()).collect();
+        let mut take = GltfTake { skeleton: &self.skeleton, curves, span: (f64::INFINITY, f64::NEG_INFINITY) };
+        for (index, channel) in animation.channels.iter().enumerate() {
+            take.add(&self.document, &mut self.store, animation, channel)
+                .map_err(|error| error.at(format_args!("channel {index}")))?;
+        }
+        let basis = extract::basis(settings.unit.unwrap_or(1.0), settings.up.unwrap_or_default());
+        extract::track(&Rig { skeleton: &self.skeleton, take: &take, basis }, settings, &|_| None)
+    }
+
+    fn buffers(&self) -> Vec<PathBuf> {
+        let addresses = self.document.buffers.iter().filter_map(|buffer| buffer.uri.as_deref());
+        addresses.filter_map(|uri| self.store.access.resolve(uri).ok()).collect()
+    }
+
+    fn into_skeleton(self: Box<Self>) -> Skeleton {
+        self.skeleton
+    }
+}
+
+struct GltfTake<'a> {
+    skeleton: &'a Skeleton,
+    /// For each node, indexed by [`document::Property`].
+    curves: Vec<[Option<Box<Curve>>; 3]>,
+    span: (f64, f64),
+}
+
+impl GltfTake<'_> {
+    /// Every channel counts toward the animation's length, whatever it drives.
+    fn add(
+        &mut self,
+        document: &Document,
+        store: &mut Store,
+        animation: &document::Animation,
+        channel: &Channel,
+    ) -> Result<()> {
+        let sampler = entry(&animation.samplers, channel.sampler, "sampler")?;
+        let times = curve::times(document, store, sampler)?;
+        self.span = (self.span.0.min(times[0]), self.span.1.max(times[times.len() - 1]));
+        if let Some((node, property)) = channel.target() {
+            entry(&self.curves, node, "node")?;
+            self.curves[node][property as usize] =
+                Some(Box::new(Curve::read(document, store, sampler, times, property)?));
+        }
+        Ok(())
+    }
+}
+
+impl Take for GltfTake<'_> {
+    fn span(&self) -> (f64, f64) {
+        self.span
+    }
+
+    fn key_times(&self, joint: usize) -> Cow<'_, [f64]> {
+        let mut times: Vec<f64> = self.curves[joint].iter().flatten().flat_map(|curve| curve.key_times()).collect();
+        times.sort_by(f64::total_cmp);
+        times.dedup();
+        Cow::Owned(times)
+    }
+
+    fn is_linear(&self, joint: usize) -> bool {
+        self.curves[joint].iter().flatten().all(|curve| curve.interpolation != Interpolation::CubicSpline)
+    }
+
+    fn local(&self, joint: usize, time: f64) -> Transform {
+        let (rest, [translation, rotation, scale]) = (self.skeleton.joints[joint].rest, &self.curves[joint]);
+        Transform {
+            translation: translation.as_ref().map_or(rest.translation, |curve| curve.vector(time).truncate()),
+            rotation: rotation.as_ref().map_or(rest.rotation, |curve| curve.rotation(time)),
+            scale: scale.as_ref().map_or(rest.scale, |curve| curve.vector(time).truncate()),
+        }
+    }
+}
