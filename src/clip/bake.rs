@@ -39,7 +39,7 @@ impl RootTrack {
         }
         let playback = settings.playback.unwrap_or(self.source.playback);
         let footwork = self.source.feet.as_ref().and_then(|feet| Footwork::new(feet, &take, self.source.figure_height));
-        let markers = self.markers_of(&take, footwork.as_ref(), playback == Playback::Loop && settings.range.is_none());
+        let markers = self.markers_of(&take, footwork.as_ref(), playback == Playback::Loop);
         let yaw = Yaw::new(&take)?;
         let range = match settings.range {
             None => (0.0, take.duration()),
@@ -51,9 +51,11 @@ impl RootTrack {
             return Err(Error::argument(format!("the clip lasts {duration:e} s, under the limit of a microsecond"))
                 .with_help("check that its times are in seconds; a still pose needs only one key"));
         }
-        if settings.motion == MotionSource::Feet {
-            let footwork = footwork.as_ref().ok_or_else(no_feet)?;
-            take.displace(&footwork.times, &footwork.travel());
+        match (settings.motion, &footwork) {
+            (MotionSource::Feet, Some(footwork)) => take.displace(&footwork.times, &footwork.travel()),
+            (MotionSource::Feet, None) if self.source.feet.is_none() => return Err(no_feet()),
+            (MotionSource::Feet, None) => warnings.push("the feet have too few frames to give any travel".into()),
+            _ => {}
         }
         let split = Split::new((&take, &yaw), &self.source, settings, range, &mut warnings)?;
         let mut corners = [&yaw.times[..], &take.times].concat();
@@ -81,7 +83,7 @@ impl RootTrack {
 
 fn no_feet() -> Error {
     Error::argument("travel cannot come from the feet, since no left and right foot were found")
-        .with_help("it needs a skeleton with two legs and a few frames; otherwise give the clip a velocity")
+        .with_help("it needs a skeleton with two legs; otherwise give the clip a velocity")
 }
 
 fn within(take: &Take, from: f64, to: f64) -> Result<(f64, f64)> {

@@ -9,8 +9,9 @@ use super::measure::{Jump, SPEED_WINDOW};
 use super::{CheckSettings, Clip, Fault, Finding, Measurements, Playback};
 use crate::error::Result;
 
-/// A clip whose name holds one of these is meant to stay where it is.
-const STILL_WORDS: [&str; 6] = ["idle", "stand", "pose", "wait", "still", "sitting"];
+/// Words in a clip's name which show that it is meant to stay where it is, or to travel.
+const STILL_WORDS: [&str; 2] = ["idle", "pose"];
+const GAIT_WORDS: [&str; 5] = ["walk", "run", "jog", "sprint", "strafe"];
 /// A loop that turns or slants by more than this is taken to mean it.
 const DELIBERATE_DEG: f64 = 20.0;
 
@@ -109,14 +110,14 @@ impl Clip {
         let direction = bearing(self.last_key().travel());
         let slant = off_axis(direction).abs().min(off_axis(direction - measured.yaw / 2.0).abs());
         let sideways = measured.distance * libm::sin(off_axis(direction));
-        if (1.0..DELIBERATE_DEG).contains(&slant.to_degrees()) && sideways.abs() > 0.02 * self.stature() {
+        if (2.0..DELIBERATE_DEG).contains(&slant.to_degrees()) && sideways.abs() > 0.02 * self.stature() {
             let message = format!("each loop drifts {:.3} m sideways in {:.2} m", sideways.abs(), measured.distance);
             let fix = "set lateral = \"none\" or forward = \"travel\" if it should go straight ahead";
             found.push(Finding::new(Fault::Drift, (sideways.abs(), "m"), message, fix));
         }
         if yaw.abs() > 1.0 {
             let message = format!("each loop drifts {yaw:.1}° in yaw, so an agent goes round in a circle");
-            let fix = "set turn_deg = 0, or yaw = \"none\" with close_loop, if it should go straight";
+            let fix = "set turn_deg = 0, or yaw = \"none\" with close_loop; set playback = \"once\" if it is no loop";
             found.push(Finding::new(Fault::Drift, (yaw, "deg"), message, fix));
         }
         found
@@ -179,13 +180,18 @@ impl Clip {
                 format!("{message}, but its planted feet slide at {slide:.2} m/s"),
                 "it was animated in place: set motion = \"feet\", or give it a velocity",
             ),
-            Some(_) => return None,
-            None if STILL_WORDS.iter().any(|word| self.name.to_lowercase().contains(word)) => return None,
-            None => {
-                (message, "name the joint that moves with root, or give it a velocity; if it is an idle, name it so")
-            }
+            Some(_) if !self.is_called(&GAIT_WORDS) => return None,
+            _ if self.duration == 0.0 || self.is_called(&STILL_WORDS) => return None,
+            _ => (message, "name the joint that moves with root, or give it a velocity; if it is an idle, name it so"),
         };
         Some(Finding::new(Fault::NoTravel, (measured.distance, "m"), message, fix))
+    }
+
+    /// Whether a word of the name starts with one of these, as in `Walking_A` or `heroWalk`.
+    fn is_called(&self, words: &[&str]) -> bool {
+        let (lower, bytes) = (self.name.to_ascii_lowercase(), self.name.as_bytes());
+        let starts_word = |at: usize| at == 0 || bytes[at].is_ascii_uppercase() || !bytes[at - 1].is_ascii_alphabetic();
+        words.iter().any(|word| lower.match_indices(word).any(|(at, _)| starts_word(at)))
     }
 
     /// With no figure to measure, the root's height and speed must do.

@@ -75,7 +75,7 @@ fn facing(take: &Take, settings: &ClipSettings) -> Result<Option<Finding>> {
     let degrees = unwound(Yaw::new(take)?.at(0.0, take.rotation(0.0)), 0.0).to_degrees();
     let message = format!("the root starts turned {degrees:.0}° from its rest rotation");
     let fix =
-        "baking takes that as straight ahead; if it is not, set forward = \"travel\" or turn the take in the source";
+        "baking takes that as straight ahead; if it is not, name a joint above it as root, or set forward = \"travel\"";
     let turned = degrees.abs() > 20.0 && settings.forward != Forward::Travel;
     Ok(turned.then(|| Finding::new(Fault::Facing, (degrees, "deg"), message, fix)))
 }

@@ -4,11 +4,12 @@ use std::ops::{Range, RangeInclusive};
 
 use glam::DVec3;
 
-use super::Marker;
 use super::feet::Footwork;
 use super::math::{about_y, bearing, flat, path_at, quantile, turned};
+use super::resample::exact_grid;
 use super::take::Take;
 use super::yaw::Yaw;
+use super::{MAX_KEYS, Marker};
 use crate::error::{Error, Result};
 
 /// The seconds that a cycle may last.
@@ -71,9 +72,11 @@ fn no_cycle() -> Error {
         .with_help("the take must hold a little more than two steps; otherwise give range as two times")
 }
 
-/// A multiple or a fraction of the mean time between keys, from about 1/125 to 1/30 s.
+/// A multiple or a fraction of the grid that the keys lie on, from about 1/125 to 1/30 s.
 fn frame_step(take: &Take) -> f64 {
-    let gap = take.duration() / (take.times.len() - 1) as f64;
+    let fractions: Vec<f64> = take.times.iter().map(|time| time / take.duration()).collect();
+    let cells = exact_grid(&fractions, take.duration(), (64 * fractions.len()).min(MAX_KEYS));
+    let gap = take.duration() / cells.unwrap_or(fractions.len() - 1) as f64;
     let step = if gap > 0.05 { gap / (gap * 30.0).ceil() } else { gap * (0.008 / gap).ceil() };
     step * (take.duration() / step / MOST_FRAMES).ceil()
 }
@@ -142,6 +145,6 @@ fn cost(frames: &[Frame], start: usize, end: usize) -> f64 {
     let turn = last.yaw - first.yaw;
     let travel = turned(flat(last.position - first.position), -first.yaw - turn / 2.0);
     let askew = libm::sin(2.0 * bearing(travel)) / 2.0 * travel.length().min(1.0);
-    let straightness = (turn * turn).min(0.01) + (0.5 * askew * askew).min(0.005);
+    let straightness = (10.0 * turn * turn).min(0.02) + (2.0 * askew * askew).min(0.01);
     (first.mismatch(last) + straightness * change.min(1.0)) / (change / 3.0 + 1e-9)
 }

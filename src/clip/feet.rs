@@ -59,10 +59,11 @@ impl Footwork {
         std::iter::once(DVec3::ZERO).chain(sums).collect()
     }
 
-    /// The net speed at which planted feet slide, or zero if it is too slow to be a gait.
+    /// The net speed at which planted feet slide, or zero if it is too slow or unsteady to be a gait.
     pub(super) fn slide(&self) -> f64 {
         let speed = (self.ground.iter().sum::<DVec3>() / self.ground.len() as f64).length();
-        if speed > 0.2 * self.size { speed } else { 0.0 }
+        let either_way = self.ground.iter().map(|velocity| velocity.length()).sum::<f64>() / self.ground.len() as f64;
+        if speed > (0.3 * self.size).max(0.9 * either_way) { speed } else { 0.0 }
     }
 
     /// A `left` or `right` marker each time that a foot comes to rest after a swing.
@@ -70,23 +71,35 @@ impl Footwork {
         let wraps = loops && self.ends_match(take);
         let mut markers = Vec::new();
         for (foot, name) in self.feet.iter().zip(["left", "right"]) {
-            let speeds = self.slip(foot);
-            // A swing passes the higher threshold and ends under the lower, so that jitter makes no steps.
-            let peak = quantile(speeds.iter().copied(), 0.9);
-            let (swings, rests) = ((0.5 * peak).max(0.45 * self.size), (0.25 * peak).max(0.2 * self.size));
-            let mut swung = 0.0;
-            // A loop is gone through twice, so that a swing before the seam can land after it.
-            for lap in usize::from(!wraps)..2 {
-                for (&speed, &time) in speeds.iter().zip(&self.times) {
-                    if speed > swings {
-                        swung += speed * self.step();
-                    } else if speed < rests && std::mem::take(&mut swung) > 0.06 * self.size && lap == 1 {
-                        markers.push(Marker { name: name.into(), time });
-                    }
+            markers.extend(self.landings(foot, wraps).into_iter().map(|time| Marker { name: name.into(), time }));
+        }
+        markers
+    }
+
+    fn landings(&self, foot: &[Vec<DVec3>], wraps: bool) -> Vec<f64> {
+        let (speeds, clearance) = (self.slip(foot), self.clearance(foot));
+        // A swing passes the higher threshold and ends under the lower, so that jitter makes no steps.
+        let peak = quantile(speeds.iter().copied(), 0.9);
+        let (swings, rests) = ((0.5 * peak).max(0.45 * self.size), (0.25 * peak).max(0.2 * self.size));
+        // A foot may pause in the air. It has landed if it is low, or stays still as on a stair.
+        let stays = |index: usize| {
+            let coming = speeds.get(index..=index + self.reach(0.15));
+            coming.is_some_and(|coming| coming.iter().all(|&speed| speed < rests))
+        };
+        let (mut swung, mut times) = (0.0, Vec::new());
+        // A loop is gone through twice, so that a swing before the seam can land after it.
+        for _ in 0..=usize::from(wraps) {
+            times.clear();
+            for (index, &speed) in speeds.iter().enumerate() {
+                if speed > swings {
+                    swung += speed * self.step();
+                } else if speed < rests && (clearance[index] < 0.08 * self.size || stays(index)) {
+                    times.extend((swung > 0.06 * self.size).then_some(self.times[index]));
+                    swung = 0.0;
                 }
             }
         }
-        markers
+        times
     }
 
     fn step(&self) -> f64 {
@@ -123,14 +136,31 @@ impl Footwork {
         (0..speeds.len()).map(smooth).collect()
     }
 
-    /// The velocity of whichever point is planted, carried straight across the times when none is.
+    /// How far the foot's lowest point is above the lowest that it gets within about a second, in each interval.
+    ///
+    /// The floor is judged nearby because a capture's floor is seldom level.
+    fn clearance(&self, foot: &[Vec<DVec3>]) -> Vec<f64> {
+        let block = self.reach(0.25).max(1);
+        let mut clearance = vec![f64::INFINITY; self.times.len() - 1];
+        for path in foot {
+            let lowest = |points: &[DVec3]| points.iter().fold(f64::INFINITY, |low, point| low.min(point.y));
+            let lows: Vec<f64> = path.chunks(block).map(lowest).collect();
+            for (index, least) in clearance.iter_mut().enumerate() {
+                let floor = around(&lows, index / block, 4).iter().copied().fold(f64::INFINITY, f64::min);
+                *least = least.min(path[index].y.max(path[index + 1].y) - floor);
+            }
+        }
+        clearance
+    }
+
+    /// The velocity of whichever foot is planted, carried straight across the times when neither is.
     fn ground_velocity(&self) -> Vec<DVec3> {
-        let paths: Vec<&Vec<DVec3>> = self.feet.iter().flatten().collect();
-        let floors: Vec<f64> = paths.iter().map(|path| quantile(path.iter().map(|point| point.y), 0.05)).collect();
+        let clearances = self.feet.each_ref().map(|foot| self.clearance(foot));
         let lowest = |index: usize| {
-            let clearance = |point: usize| paths[point][index].y.max(paths[point][index + 1].y) - floors[point];
-            let point = (0..paths.len()).min_by(|&a, &b| clearance(a).total_cmp(&clearance(b))).unwrap_or(0);
-            (clearance(point), flat(self.velocity(paths[point], index)))
+            let side = usize::from(clearances[1][index] < clearances[0][index]);
+            // The toe if there is one: an ankle moves on while the foot rolls from heel to toe.
+            let point = &self.feet[side][self.feet[side].len() - 1];
+            (clearances[side][index], flat(self.velocity(point, index)))
         };
         let lowest: Vec<(f64, DVec3)> = (0..self.times.len() - 1).map(lowest).collect();
         let contact = quantile(lowest.iter().map(|&(clearance, _)| clearance), 0.1) + 0.02 * self.size;

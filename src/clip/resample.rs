@@ -62,7 +62,7 @@ pub(super) fn resample(
         return Err(too_many_turns());
     }
     let cap = CAP.max(4 * corners.len()).max(2 * quarter_turns).min(MAX_KEYS - 1);
-    let exact = (authored.len().saturating_sub(1).max(1)..=cap).find(|&cells| falls_on(&authored, cells, duration));
+    let exact = exact_grid(&authored, duration, cap);
     let uniform = exact.is_some_and(|cells| cells <= authored.len() + 1);
     let tolerance = if uniform { KEPT } else { RESAMPLED };
     let mut counts = candidates(exact, uniform, cap);
@@ -85,6 +85,11 @@ pub(super) fn resample(
         ));
     }
     Ok(keys)
+}
+
+/// The fewest equal intervals, up to `most`, whose ends hit each of these increasing fractions of `duration`.
+pub(super) fn exact_grid(fractions: &[f64], duration: f64, most: usize) -> Option<usize> {
+    (fractions.len().saturating_sub(1).max(1)..=most).find(|&cells| falls_on(fractions, cells, duration))
 }
 
 /// Whether each fraction lies on its own line of an even grid, give or take the rounding of times in files.
