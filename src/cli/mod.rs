@@ -4,6 +4,7 @@ mod check;
 mod clip_files;
 mod clip_flags;
 mod console;
+mod paths;
 mod svg;
 
 use std::process::ExitCode;
