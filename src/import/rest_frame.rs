@@ -4,7 +4,9 @@ use super::anatomy::Figure;
 use super::pose::{Rig, STEP_SECONDS, angle_between};
 
 /// How many frames after the first show the take's own pace.
-const FRAMES: usize = 6;
+const FRAMES: usize = 9;
+/// A smoothing filter smears the jump over up to this many frames.
+const SMEAR: usize = 6;
 /// Between keys further apart than this, a change of pose is animation.
 const LONGEST_FRAME_SECONDS: f64 = 0.11;
 /// How many times faster than the frames after it the skeleton must leave the first one.
@@ -21,7 +23,10 @@ pub(super) fn find(rig: &Rig) -> Option<f64> {
     let changes = |frame: usize| frames[frame].iter().zip(&frames[frame + 1]).map(|(&a, &b)| angle_between(a, b));
     let pace = |frame: usize| changes(frame).sum::<f64>() / (times[frame + 1] - times[frame]);
     let limb_jumps = changes(0).skip(1).any(|change| change > 10_f64.to_radians());
-    if !limb_jumps || (1..times.len() - 1).any(|frame| JUMP_RATIO * pace(frame) > pace(0)) {
+    let outpaces = |mut later: std::ops::Range<usize>| !later.is_empty() && later.all(|frame| JUMP_RATIO * pace(frame) < pace(0));
+    let gaps = times.len() - 1;
+    let is_smeared = || outpaces(SMEAR..gaps) && pace(1) <= pace(0) && root_jumps(rig, &joints, &times);
+    if !(limb_jumps && (outpaces(1..gaps.min(SMEAR)) || is_smeared())) {
         return None;
     }
     // A hit reaction snaps too, but from a pose of its own.
@@ -30,6 +35,18 @@ pub(super) fn find(rig: &Rig) -> Option<f64> {
     let posed: Vec<usize> = (0..joints.len()).filter(|&at| from_rest(1, at) > 2_f64.to_radians()).collect();
     let resting = posed.iter().filter(|&&at| from_rest(0, at) < 0.5_f64.to_radians()).count();
     (resting > 0 && 2 * resting >= posed.len() || has_arms_out(rig, times[0])).then_some(times[1])
+}
+
+/// Whether the highest joint that moves leaves the first frame at a velocity that it does not keep.
+///
+/// This tells a T-pose whose rotations alone were smoothed from a quick gesture that starts at rest.
+fn root_jumps(rig: &Rig, joints: &[usize], times: &[f64]) -> bool {
+    let jolts = |&joint: &usize| {
+        let at = |frame: usize| rig.take.local(joint, times[frame]).translation;
+        let velocity = |frame: usize| (at(frame + 1) - at(frame)) / (times[frame + 1] - times[frame]);
+        (at(0) != at(1)).then(|| [0, 1, 2].map(|frame| velocity(frame).distance(velocity(frame + 1))))
+    };
+    joints.iter().find_map(jolts).is_some_and(|[first, second, third]| first > 2.0 * second.max(third))
 }
 
 /// The animated joints, parents first, and the take's first few frames.

@@ -93,10 +93,20 @@ impl Curve {
         }
     }
 
+    /// Whether a cubic stretch is spoilt by a change of sign between two keys of nearly one rotation, as Blender writes
+    /// at a half turn. The spline would dive through zero there, and whirl the joint round the other way.
+    fn flips_sign(&self, key: usize) -> bool {
+        let (from, to, gap) = (self.value(key), self.value(key + 1), self.times[key + 1] - self.times[key]);
+        let (leaving, arriving) = (self.element(3 * key + 2) * gap, self.element(3 * key + 3) * gap);
+        let dives = from.dot(to) < -0.9 && ((from + to) / 2.0 + (leaving - arriving) / 8.0).length() < 0.3;
+        // A tangent taken across the flip points along the quaternion, which no turning does.
+        dives || from.dot(to) > 0.9 && leaving.dot(from).abs().max(arriving.dot(to).abs()) > 0.9
+    }
+
     pub(super) fn rotation(&self, time: f64) -> DQuat {
         let (key, share) = self.locate(time);
         let at_key = |key: usize| DQuat::from_vec4(self.value(key)).normalize();
-        if self.interpolation == Interpolation::Linear && share > 0.0 {
+        if share > 0.0 && (self.interpolation == Interpolation::Linear || self.flips_sign(key)) {
             return slerp(at_key(key), at_key(key + 1), share);
         }
         unit_quaternion(DQuat::from_vec4(self.vector(time))).unwrap_or_else(|| at_key(key))
