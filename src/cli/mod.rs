@@ -3,7 +3,9 @@
 mod check;
 mod clip_files;
 mod clip_flags;
+mod clip_plot;
 mod console;
+mod inspect;
 mod paths;
 mod svg;
 
@@ -23,6 +25,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Show each clip's root joint, units and measurements
+    Inspect(inspect::Args),
     /// Look for faults in clips; exit 1 if there is one
     Check(check::Args),
 }
@@ -30,6 +34,7 @@ enum Command {
 impl Command {
     fn execute(self) -> Result<Outcome> {
         match self {
+            Self::Inspect(args) => inspect::execute(&args),
             Self::Check(args) => check::execute(&args),
         }
     }

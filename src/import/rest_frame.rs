@@ -23,7 +23,8 @@ pub(super) fn find(rig: &Rig) -> Option<f64> {
     let changes = |frame: usize| frames[frame].iter().zip(&frames[frame + 1]).map(|(&a, &b)| angle_between(a, b));
     let pace = |frame: usize| changes(frame).sum::<f64>() / (times[frame + 1] - times[frame]);
     let limb_jumps = changes(0).skip(1).any(|change| change > 10_f64.to_radians());
-    let outpaces = |mut later: std::ops::Range<usize>| !later.is_empty() && later.all(|frame| JUMP_RATIO * pace(frame) < pace(0));
+    let outpaces =
+        |mut later: std::ops::Range<usize>| !later.is_empty() && later.all(|frame| JUMP_RATIO * pace(frame) < pace(0));
     let gaps = times.len() - 1;
     let is_smeared = || outpaces(SMEAR..gaps) && pace(1) <= pace(0) && root_jumps(rig, &joints, &times);
     if !(limb_jumps && (outpaces(1..gaps.min(SMEAR)) || is_smeared())) {

@@ -2,3 +2,8 @@
 
 mod clip;
 mod clip_data;
+mod import;
+mod import_bvh;
+mod import_csv;
+mod import_fbx;
+mod import_gltf;

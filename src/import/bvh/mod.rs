@@ -14,7 +14,7 @@ use super::sample::too_many_keys;
 use super::scene::Scene;
 use super::skeleton::Skeleton;
 use super::stance::{Stance, quantile};
-use super::{extract, rest_frame};
+use super::{extract, rest_frame, root};
 use crate::clip::{ClipSettings, MAX_KEYS, RootTrack, Up};
 use crate::error::{Error, Result};
 
@@ -29,6 +29,17 @@ pub(super) struct Bvh {
     /// Whether a root's position channels add to its OFFSET, in place of replacing it.
     adds_offset: bool,
     warnings: Vec<String>,
+}
+
+/// The part of the file that shows how it is meant.
+#[derive(Clone, Copy)]
+struct Subject {
+    /// The highest joint that moves. One that stays behind at the origin is no part of the figure.
+    top: usize,
+    /// The time of the first real frame.
+    start: f64,
+    /// How far the figure moves if the root's OFFSET is added to its position channels.
+    lift: DVec3,
 }
 
 impl Bvh {
@@ -82,40 +93,43 @@ impl Bvh {
         local
     }
 
-    /// Shows `look` the figure in a world with this basis, from time `start` on.
-    fn observe<T>(&self, basis: Transform, start: f64, look: impl FnOnce(&Stance) -> T) -> T {
+    /// Shows `look` the figure in a world with this basis.
+    fn observe<T>(&self, basis: Transform, subject: Subject, look: impl FnOnce(&Stance) -> T) -> T {
         let rig = Rig { skeleton: &self.skeleton, take: self, basis };
-        let figure = Figure::named(&self.skeleton, self.skeleton.subtree(0));
-        look(&Stance { figure: &figure, probes: &rig.probes(start), rest: &rig.rest() })
+        let figure = Figure::named(&self.skeleton, self.skeleton.subtree(subject.top));
+        look(&Stance { figure: &figure, probes: &rig.probes(subject.start), rest: &rig.rest() })
     }
 
-    /// How far the first root moves if its OFFSET is added to its position channels.
-    fn lift(&self) -> DVec3 {
-        let offset = self.skeleton.joints[0].rest.translation;
-        let has_channel = |axis| self.channels[0].kinds.contains(&Channel::Position(axis));
-        DVec3::from_array(std::array::from_fn(|axis| if has_channel(axis) { offset[axis] } else { 0.0 }))
+    fn subject(&self) -> Subject {
+        let rig = Rig { skeleton: &self.skeleton, take: self, basis: Transform::IDENTITY };
+        let start = rest_frame::find(&rig).unwrap_or(0.0);
+        let top = root::find(&rig, &rig.probes(start)).unwrap_or(0);
+        let root = self.skeleton.lineage(top).last().unwrap_or(top);
+        let has_channel = |axis| self.channels[root].kinds.contains(&Channel::Position(axis));
+        let offset = self.skeleton.joints[root].rest.translation;
+        let lift = DVec3::from_array(std::array::from_fn(|axis| if has_channel(axis) { offset[axis] } else { 0.0 }));
+        Subject { top, start, lift }
     }
 
     /// Settles the reading of the file, and gives its unit and up axis.
     fn interpret(&mut self, settings: &ClipSettings) -> (f64, Up) {
-        let unturned = Rig { skeleton: &self.skeleton, take: self, basis: Transform::IDENTITY };
-        let start = rest_frame::find(&unturned).unwrap_or(0.0);
-        let up =
-            settings.up.unwrap_or_else(|| self.observe(Transform::IDENTITY, start, |stance| stance.up(self.lift())));
+        let mut subject = self.subject();
+        let up = settings.up.unwrap_or_else(|| self.observe(Transform::IDENTITY, subject, |stance| stance.up(subject.lift)));
         if settings.up.is_none() && up == Up::Z {
             self.warnings.push("assumed that Z is up, since the figure stands along it; set `up` to override".into());
         }
         let upright = extract::basis(1.0, up);
-        if let Some(factor) = self.observe(upright, start, offset_factor) {
+        if let Some(factor) = self.observe(upright, subject, offset_factor) {
             self.skeleton.joints.iter_mut().for_each(|joint| joint.rest.translation *= factor);
+            subject.lift *= factor;
             self.warnings.push(format!("scaled the OFFSETs by {factor} to fit the root's positions"));
         }
-        let floor = self.observe(upright, start, |stance| {
+        let floor = self.observe(upright, subject, |stance| {
             quantile(stance.probes.iter().map(|pose| stance.lowest(pose, DVec3::Y)), 0.1)
         });
-        self.adds_offset = (floor + (upright.rotation * self.lift()).y).abs() < 0.9 * floor.abs();
+        self.adds_offset = (floor + (upright.rotation * subject.lift).y).abs() < 0.9 * floor.abs();
         let unit = settings.unit.unwrap_or_else(|| {
-            let (unit, reason) = self.observe(upright, start, |stance| stance.unit());
+            let (unit, reason) = self.observe(upright, subject, |stance| stance.unit());
             self.warnings.push(format!("BVH declares no unit: {reason}; set `unit` to override"));
             unit
         });

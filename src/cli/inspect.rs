@@ -1,0 +1,199 @@
+//! `rootstep inspect`: each clip's root joint, units and measurements.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::clip_files::{ClipFile, Inputs};
+use super::clip_flags::ClipFlags;
+use super::{Outcome, clip_plot, console, paths};
+use crate::clip::Clip;
+use crate::error::{Error, Result};
+use crate::output::Output;
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Clip files (BVH, glTF, GLB, FBX, CSV), folders of them, banks or scenario files
+    #[arg(value_name = "FILE", required_unless_present = "builtin")]
+    files: Vec<PathBuf>,
+    /// Take the built-in clips too
+    #[arg(long)]
+    builtin: bool,
+    /// List each file's joints, with the indices that --root takes
+    #[arg(long)]
+    joints: bool,
+    /// Draw each clip's path, speed and yaw
+    #[arg(long, value_name = "FILE.svg")]
+    plot: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    clip: ClipFlags,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    clips: Vec<ClipReport<'a>>,
+}
+
+#[derive(Serialize)]
+struct ClipReport<'a> {
+    name: &'a str,
+    file: String,
+    /// Its index in a clip file.
+    animation: Option<usize>,
+    root: &'a str,
+    metres_per_unit: f64,
+    playback: String,
+    keys: usize,
+    duration_s: f64,
+    distance_m: f64,
+    path_length_m: f64,
+    travel_m: [f64; 3],
+    mean_speed_m_s: f64,
+    top_speed_m_s: f64,
+    yaw_deg: f64,
+    height_range_m: [f64; 2],
+    loop_mismatch_m: f64,
+    loop_mismatch_deg: f64,
+    loop_mismatch_m_s: f64,
+    markers: Vec<MarkerReport<'a>>,
+    warnings: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    joints: Option<Vec<JointReport<'a>>>,
+}
+
+#[derive(Serialize)]
+struct MarkerReport<'a> {
+    name: &'a str,
+    time_s: f64,
+}
+
+#[derive(Serialize)]
+struct JointReport<'a> {
+    index: usize,
+    depth: usize,
+    name: &'a str,
+}
+
+/// Reports the sound files even when others are bad, but then draws nothing.
+pub(super) fn execute(args: &Args) -> Result<Outcome> {
+    if let Some(plot) = &args.plot {
+        if !plot.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("svg")) {
+            return Err(Error::argument("plots are SVG").at(plot.display()).with_help("end the name in .svg"));
+        }
+        paths::check_outputs(&[plot], &args.files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
+    }
+    let inputs = Inputs::read(&args.files, args.builtin, &args.clip)?;
+    inputs.print_warnings();
+    if !args.json {
+        inputs.files.iter().try_for_each(|file| print_file(file, args.joints))?;
+    } else if !inputs.files.is_empty() {
+        let clips = inputs.files.iter().flat_map(|file| reports(file, args.joints)).collect();
+        console::print_json(&Report { clips })?;
+    }
+    inputs.refuse_errors()?;
+    if let Some(plot) = &args.plot {
+        paths::check_outputs(&[plot], &inputs.sources())?;
+        let clips: Vec<&Clip> = inputs.clips().map(|(_, clip)| clip).collect();
+        Output::create(plot)?.finish_with(clip_plot::draw(&clips).as_bytes())?;
+    }
+    Ok(Outcome::Success)
+}
+
+fn joints(file: &ClipFile) -> Vec<JointReport<'_>> {
+    let outline = file.imported.iter().flat_map(|imported| imported.skeleton.outline());
+    outline.map(|(index, depth, name)| JointReport { index, depth, name }).collect()
+}
+
+fn reports(file: &ClipFile, with_joints: bool) -> impl Iterator<Item = ClipReport<'_>> {
+    file.clips.iter().enumerate().map(move |(at, clip)| {
+        let measured = clip.measure();
+        ClipReport {
+            name: clip.name(),
+            file: file.path.display().to_string(),
+            animation: file.imported.as_ref().map(|imported| imported.tracks[at].animation),
+            root: clip.root(),
+            metres_per_unit: clip.metres_per_unit(),
+            playback: clip.playback().to_string(),
+            keys: clip.key_count(),
+            duration_s: measured.duration,
+            distance_m: measured.distance,
+            path_length_m: measured.path_length,
+            travel_m: clip.travel(),
+            mean_speed_m_s: measured.mean_speed,
+            top_speed_m_s: measured.top_speed,
+            yaw_deg: measured.yaw.to_degrees(),
+            height_range_m: measured.height_range,
+            loop_mismatch_m: measured.seam_distance,
+            loop_mismatch_deg: measured.seam_angle.to_degrees(),
+            loop_mismatch_m_s: measured.seam_speed,
+            markers: clip
+                .markers()
+                .iter()
+                .map(|marker| MarkerReport { name: &marker.name, time_s: marker.time })
+                .collect(),
+            warnings: clip.warnings(),
+            joints: with_joints.then(|| joints(file)),
+        }
+    })
+}
+
+fn print_file(file: &ClipFile, with_joints: bool) -> Result<()> {
+    reports(file, false).try_for_each(|report| console::print(report.text(file.clips.len() > 1)))?;
+    if with_joints {
+        let line = |joint: &JointReport| {
+            let name = if joint.name.is_empty() { "(no name)" } else { joint.name };
+            format!("{:>6}  {}{}\n", joint.index, "  ".repeat(joint.depth), name.escape_debug())
+        };
+        let lines: String = joints(file).iter().map(line).collect();
+        console::print(format_args!(
+            "joints of {}{}\n{lines}",
+            file.path.display(),
+            if lines.is_empty() { ": none" } else { "" }
+        ))?;
+    }
+    Ok(())
+}
+
+/// Keeps a figure that rounds to zero from showing a minus sign.
+fn fixed(value: f64, decimals: usize) -> String {
+    let text = format!("{value:.decimals$}");
+    if text.parse() == Ok(0.0) { text.replace('-', "") } else { text }
+}
+
+impl ClipReport<'_> {
+    fn text(&self, with_index: bool) -> String {
+        const MOST_MARKERS: usize = 8;
+        let [x, y, z] = self.travel_m.map(|part| fixed(part, 3));
+        let [low, high] = self.height_range_m.map(|height| fixed(height, 3));
+        let markers =
+            self.markers.iter().take(MOST_MARKERS).map(|marker| format!("{} {:.3} s", marker.name, marker.time_s));
+        let more =
+            (self.markers.len() > MOST_MARKERS).then(|| format!("and {} more", self.markers.len() - MOST_MARKERS));
+        let (metres, degrees, speed) = (self.loop_mismatch_m, self.loop_mismatch_deg, self.loop_mismatch_m_s);
+        let rows = [
+            ("root", self.root.to_owned()),
+            ("unit", format!("{} m", self.metres_per_unit)),
+            (
+                "duration",
+                format!("{:.3} s, {}, {}", self.duration_s, console::counted(self.keys as u64, "key"), self.playback),
+            ),
+            (
+                "distance",
+                format!("{:.3} m net (x {x}, y {y}, z {z}), {:.3} m of path", self.distance_m, self.path_length_m),
+            ),
+            ("speed", format!("{:.2} m/s mean, {:.2} m/s top", self.mean_speed_m_s, self.top_speed_m_s)),
+            ("yaw", format!("{}° net", fixed(self.yaw_deg, 1))),
+            ("height", format!("{low} to {high} m")),
+            ("loop mismatch", format!("{metres:.3} m, {degrees:.1}°, {speed:.2} m/s")),
+            ("markers", markers.chain(more).collect::<Vec<_>>().join(", ")),
+        ];
+        let index =
+            self.animation.filter(|_| with_index).map(|index| format!(", animation {index}")).unwrap_or_default();
+        let rows =
+            rows.iter().filter(|(_, value)| !value.is_empty()).map(|(label, value)| format!("  {label:<15}{value}\n"));
+        format!("{} ({}{index})\n{}", self.name, self.file, rows.collect::<String>())
+    }
+}

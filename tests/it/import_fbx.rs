@@ -1,0 +1,116 @@
+//! FBX, from small ASCII files written here.
+
+use rootstep::{ClipRange, ClipSettings, Up};
+
+use crate::import::{assert_near, assert_refused, read, read_all, read_with};
+
+const TICKS_PER_SECOND: f64 = 46_186_158_000.0;
+const LINEAR: u32 = 0x4;
+const CONSTANT: u32 = 0x2;
+/// With tangents given, and left flat.
+const CUBIC: u32 = 0x408;
+
+/// Node 1 is a bone and node 2 a camera. Take 0 is empty, and take 1 lasts a second.
+#[derive(Default)]
+struct Fbx {
+    settings: String,
+    bone: String,
+    objects: String,
+    links: String,
+}
+
+impl Fbx {
+    fn setting(mut self, name: &str, value: f64) -> Self {
+        self.settings += &format!("P: \"{name}\", \"double\", \"\", \"\",{value}\n");
+        self
+    }
+
+    /// A curve from 0 to `to` over `seconds`.
+    fn curve(mut self, node: u32, (property, axis): (&str, char), to: f64, seconds: f64, flags: u32) -> Self {
+        let (id, end) = (1000 + self.objects.len(), seconds * TICKS_PER_SECOND);
+        self.objects += &format!(
+            "AnimationCurveNode: {id}, \"AnimCurveNode::C\", \"\" {{\n}}\nAnimationCurve: {id}0000, \"AnimCurve::\", \"\" {{\n\
+             KeyTime: *2 {{\na: 0,{end:.0}\n}}\nKeyValueFloat: *2 {{\na: 0,{to}\n}}\nKeyAttrFlags: *1 {{\na: {flags}\n}}\n\
+             KeyAttrDataFloat: *4 {{\na: 0,0,0,0\n}}\nKeyAttrRefCount: *1 {{\na: 2\n}}\n}}\n"
+        );
+        self.links += &format!(
+            "C: \"OO\",{id},21\nC: \"OP\",{id},{node}, \"Lcl {property}\"\nC: \"OP\",{id}0000,{id}, \"d|{axis}\"\n"
+        );
+        self
+    }
+
+    fn text(&self) -> String {
+        let Self { settings, bone, objects, links } = self;
+        format!(
+            "; FBX 7.4.0 project file\nFBXHeaderExtension:  {{\nFBXHeaderVersion: 1003\nFBXVersion: 7400\n}}\n\
+             GlobalSettings:  {{\nProperties70:  {{\n{settings}}}\n}}\nObjects:  {{\n\
+             Model: 1, \"Model::Hips\", \"LimbNode\" {{\nProperties70:  {{\n{bone}}}\n}}\n\
+             Model: 2, \"Model::Eye\", \"Camera\" {{\n}}\nNodeAttribute: 3, \"NodeAttribute::\", \"Camera\" {{\n}}\n\
+             AnimationStack: 10, \"AnimStack::Take 001\", \"\" {{\n}}\n\
+             AnimationStack: 20, \"AnimStack::mixamo.com\", \"\" {{\nProperties70:  {{\n\
+             P: \"LocalStart\", \"KTime\", \"Time\", \"\",0\nP: \"LocalStop\", \"KTime\", \"Time\", \"\",{TICKS_PER_SECOND}\n}}\n}}\n\
+             AnimationLayer: 21, \"AnimLayer::Base\", \"\" {{\n}}\n{objects}}}\n\
+             Connections:  {{\nC: \"OO\",1,0\nC: \"OO\",2,0\nC: \"OO\",3,2\nC: \"OO\",21,20\n{links}}}\n"
+        )
+    }
+}
+
+fn gliding(axis: char, flags: u32) -> Fbx {
+    Fbx::default().curve(1, ("Translation", axis), 200.0, 1.0, flags)
+}
+
+#[test]
+fn the_empty_take_is_skipped_but_counted() {
+    let text = gliding('Z', LINEAR).text();
+    let clip = read("walk.fbx", text.as_str());
+    assert_eq!((clip.name(), clip.root(), clip.metres_per_unit()), ("walk", "Hips", 0.01));
+    assert_near(clip.travel(), [0.0, 0.0, 2.0], 1e-9);
+    assert_eq!(read_with("walk.fbx", text.as_str(), &ClipSettings::new().animation("1")), clip);
+    assert!(read_all("walk.fbx", text, &ClipSettings::new().animation("0")).unwrap_err().message().contains("empty"));
+}
+
+#[test]
+fn a_camera_neither_is_the_root_nor_lengthens_the_clip() {
+    let clip = read("a.fbx", gliding('Z', LINEAR).curve(2, ("Translation", 'X'), 900.0, 3.0, LINEAR).text());
+    assert_eq!((clip.root(), clip.duration()), ("Hips", 1.0));
+    assert_refused("a.fbx", Fbx::default().curve(2, ("Translation", 'X'), 9.0, 1.0, LINEAR).text(), "no animation");
+}
+
+#[test]
+fn units_and_axes_are_honoured_and_can_be_replaced() {
+    let axes = [("UpAxis", 2.0), ("FrontAxis", 0.0), ("CoordAxis", 1.0), ("UnitScaleFactor", 2.54)];
+    let text = axes.into_iter().fold(gliding('X', LINEAR), |file, (name, value)| file.setting(name, value)).text();
+    assert_near(read("a.fbx", text.as_str()).travel(), [0.0, 0.0, 5.08], 1e-6);
+    assert_near(read_with("a.fbx", text, &ClipSettings::new().unit(0.01).up(Up::Y)).travel(), [2.0, 0.0, 0.0], 1e-9);
+}
+
+#[test]
+fn curves_are_evaluated_between_their_keys() {
+    let quarter = ClipSettings::new().range(ClipRange::Seconds(0.0, 0.25));
+    let travel = |flags| read_with("a.fbx", gliding('Z', flags).text(), &quarter).travel()[2];
+    assert_near([LINEAR, CONSTANT, CUBIC].map(travel), [0.5, 0.0, 2.0 * (3.0 / 16.0 - 2.0 / 64.0)], 2e-4);
+}
+
+#[test]
+fn euler_keys_may_wind_past_a_full_turn() {
+    for degrees in [360.0, -720.0, 2880.0] {
+        let clip = read("a.fbx", Fbx::default().curve(1, ("Rotation", 'Y'), degrees, 1.0, LINEAR).text());
+        assert_near([clip.turn().to_degrees()], [degrees], 1e-6);
+    }
+}
+
+#[test]
+fn a_pre_rotation_turns_the_axes_of_the_curves() {
+    let bone =
+        "P: \"RotationActive\", \"bool\", \"\", \"\",1\nP: \"PreRotation\", \"Vector3D\", \"Vector\", \"\",-90,0,0\n"
+            .into();
+    let file = Fbx { bone, ..Fbx::default() }.curve(1, ("Rotation", 'Z'), 120.0, 1.0, LINEAR);
+    assert_near([read("a.fbx", file.text()).turn().to_degrees()], [120.0], 1e-6);
+}
+
+#[test]
+fn a_cut_file_is_an_error() {
+    let text = gliding('Z', LINEAR).text();
+    assert_refused("a.fbx", &text[..text.len() / 2], "export it again");
+    assert_refused("a.fbx", &b"Kaydara FBX Binary  \0\x1a\0\xe8\x1c\0\0\xff"[..], "damaged or cut short");
+}
