@@ -26,10 +26,10 @@ pub(super) fn draw(clips: &[&Clip]) -> String {
         let yaws: Vec<[f64; 2]> = points.iter().map(|point| [point.time, point.yaw.to_degrees()]).collect();
         over_time(&mut svg, [345.0, top], clip, ("speed (m/s)", 0.5), &speeds);
         over_time(&mut svg, [735.0, top], clip, ("yaw (degrees, positive to the left)", 10.0), &yaws);
-        let keys = [(INK, "facing"), (foot_colour("left"), "left footfall"), (foot_colour("right"), "right footfall")];
-        let shown = if clip.markers().is_empty() { &keys[..1] } else { &keys[..] };
-        for (at, &key) in shown.iter().enumerate() {
-            svg.legend([735.0 + 105.0 * at as f64 - 25.0 * at.min(1) as f64, top - 40.0], [key]);
+        let marked = |foot: &&str| clip.markers().iter().any(|marker| marker.name == *foot);
+        for (foot, x) in ["left", "right"].into_iter().filter(marked).zip([835.0, 950.0]) {
+            svg.circle([x, top - 40.0], 3.0, foot_colour(foot));
+            svg.text([x + 8.0, top - 36.0], Anchor::Start, &format!("{foot} footfall"));
         }
     }
     svg.finish()
@@ -89,7 +89,7 @@ fn path(svg: &mut Svg, corner: [f64; 2], clip: &Clip, points: &[TracePoint]) {
     let reach = 0.6 * (xs[1] - xs[0]).max(zs[1] - zs[0]).max(0.2);
     let (x, z) = (xs[0].midpoint(xs[1]), zs[0].midpoint(zs[1]));
     let panel = Panel { corner, size: [PANEL_HEIGHT; 2], ranges: [[x + reach, x - reach], [z - reach, z + reach]] };
-    panel.draw_axes(svg, "path from above: z (m)", "x (m)");
+    panel.draw_axes(svg, "z (m): path and facing, from above", "x (m)");
     let pixel = |point: &TracePoint| panel.pixel([point.x, point.z]);
     let at_time = |time: f64| &points[points.partition_point(|point| point.time < time).min(points.len() - 1)];
     svg.polyline(points.iter().map(pixel), svg::colour(0), 2.0);

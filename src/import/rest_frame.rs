@@ -38,16 +38,19 @@ pub(super) fn find(rig: &Rig) -> Option<f64> {
     (resting > 0 && 2 * resting >= posed.len() || has_arms_out(rig, times[0])).then_some(times[1])
 }
 
-/// Whether the highest joint that moves leaves the first frame at a velocity that it does not keep.
+/// Whether the highest joint that moves leaves the first frame at a speed or a rate of turn that it does not keep.
 ///
-/// This tells a T-pose whose rotations alone were smoothed from a quick gesture that starts at rest.
+/// This tells a T-pose whose limbs alone were smoothed from a quick gesture that starts at rest.
 fn root_jumps(rig: &Rig, joints: &[usize], times: &[f64]) -> bool {
-    let jolts = |&joint: &usize| {
-        let at = |frame: usize| rig.take.local(joint, times[frame]).translation;
-        let velocity = |frame: usize| (at(frame + 1) - at(frame)) / (times[frame + 1] - times[frame]);
-        (at(0) != at(1)).then(|| [0, 1, 2].map(|frame| velocity(frame).distance(velocity(frame + 1))))
+    let jumps = |&joint: &usize| {
+        let at = [0, 1, 2, 3, 4].map(|frame| rig.take.local(joint, times[frame]));
+        let seconds = |frame: usize| times[frame + 1] - times[frame];
+        let velocity = |frame: usize| (at[frame + 1].translation - at[frame].translation) / seconds(frame);
+        let jolt = |frame: usize| velocity(frame).distance(velocity(frame + 1));
+        let turn = |frame: usize| angle_between(at[frame].rotation, at[frame + 1].rotation) / seconds(frame);
+        (at[0] != at[1]).then(|| jolt(0) > 2.0 * jolt(1).max(jolt(2)) || turn(0) > JUMP_RATIO * turn(1).max(turn(2)))
     };
-    joints.iter().find_map(jolts).is_some_and(|[first, second, third]| first > 2.0 * second.max(third))
+    joints.iter().find_map(jumps) == Some(true)
 }
 
 /// The animated joints, parents first, and the take's first few frames.

@@ -235,6 +235,12 @@ fn what_animation_does_not_need_cannot_stop_an_import() {
 }
 
 #[test]
+fn an_integer_may_be_written_with_a_point() {
+    assert_eq!(Gltf::glide().with("/accessors/1/count", json!(2.0)).clip(), Gltf::glide().clip());
+    assert_refused("a.glb", Gltf::glide().with("/accessors/1/count", json!(2.5)).glb(), "2.5");
+}
+
+#[test]
 fn animations_are_chosen_by_index_or_name() {
     let file =
         Gltf::glide().named(&["empty", "Rig|Walk", "", "Run", "Run"]).with("/animations/0/channels", json!([])).glb();

@@ -114,7 +114,8 @@ impl Bvh {
     /// Settles the reading of the file, and gives its unit and up axis.
     fn interpret(&mut self, settings: &ClipSettings) -> (f64, Up) {
         let mut subject = self.subject();
-        let up = settings.up.unwrap_or_else(|| self.observe(Transform::IDENTITY, subject, |stance| stance.up(subject.lift)));
+        let up =
+            settings.up.unwrap_or_else(|| self.observe(Transform::IDENTITY, subject, |stance| stance.up(subject.lift)));
         if settings.up.is_none() && up == Up::Z {
             self.warnings.push("assumed that Z is up, since the figure stands along it; set `up` to override".into());
         }

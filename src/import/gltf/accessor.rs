@@ -9,9 +9,8 @@ use gltf::json::Accessor;
 use gltf::json::accessor::sparse::Sparse;
 use gltf::json::accessor::{ComponentType, Type};
 use gltf::json::validation::{Checked, USize64};
-use serde::Deserialize;
 
-use super::document::{Document, damaged, entry};
+use super::document::{Document, damaged, entry, with_integers};
 use super::meshopt::Compressed;
 use super::uri::{self, Access};
 use crate::clip::MAX_KEYS;
@@ -147,7 +146,7 @@ impl Store {
         let mut extensions = view.extensions.iter().flat_map(|extensions| &extensions.others);
         let is_meshopt = |name: &str| matches!(name, "EXT_meshopt_compression" | "KHR_meshopt_compression");
         let bytes = match extensions.find(|(name, _)| is_meshopt(name) || document.extensions_required.contains(name)) {
-            Some((name, settings)) if is_meshopt(name) => Compressed::deserialize(settings)
+            Some((name, settings)) if is_meshopt(name) => with_integers(settings.clone())
                 .map_err(|cause| damaged(format!("{name}: {cause}")))
                 .and_then(|compressed| self.decompress(document, index, &compressed)),
             Some((name, _)) => Err(Error::new(ErrorKind::Unsupported, format!("its keys need the extension {name}"))

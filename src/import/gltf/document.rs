@@ -5,7 +5,7 @@ use gltf::json::animation::Sampler;
 use gltf::json::buffer::View;
 use gltf::json::{Accessor, Buffer, Node, Skin};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use crate::error::{Error, ErrorKind, Result};
@@ -110,7 +110,10 @@ impl Document {
         if outline.nodes.is_some_and(|nodes| nodes.len() > MAX_JOINTS) {
             return Err(too_many_joints());
         }
-        serde_json::from_str(json).map_err(malformed)
+        serde_json::from_str(json).or_else(|cause| {
+            let respelled = serde_json::from_str(json).and_then(with_integers);
+            respelled.map_err(|_| malformed(cause))
+        })
     }
 
     pub(super) fn skeleton(&self) -> Result<Skeleton> {
@@ -135,6 +138,23 @@ impl Document {
         }
         Skeleton::new(joints)
     }
+}
+
+/// Reads a value whose integers may be written `12.0` or `1e2`, as the format allows.
+pub(super) fn with_integers<T: DeserializeOwned>(mut root: Value) -> serde_json::Result<T> {
+    let mut pending = vec![&mut root];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(members) => pending.extend(members.values_mut()),
+            _ => {
+                if let Some(whole) = value.as_f64().filter(|x| x.fract() == 0.0 && (0.0..1e15).contains(x)) {
+                    *value = Value::from(whole as u64);
+                }
+            }
+        }
+    }
+    serde_json::from_value(root)
 }
 
 pub(super) fn unsupported_version(version: impl std::fmt::Display) -> Error {

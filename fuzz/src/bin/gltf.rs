@@ -1,0 +1,5 @@
+//! Any bytes as a glTF file.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| rootstep_fuzz::import("a.gltf", bytes));
