@@ -6,7 +6,7 @@ use glam::DQuat;
 
 use super::math::turn_between;
 use super::split::Split;
-use super::yaw::too_many_turns;
+use super::yaw::{MOST_TURNS, too_many_turns};
 use super::{BakedKey, MAX_KEYS};
 use crate::error::Result;
 
@@ -58,7 +58,7 @@ pub(super) fn resample(
     };
     let (authored, corners) = (inside(authored), inside(corners));
     let quarter_turns = (split.key(1.0).yaw.abs() / FRAC_PI_2).ceil() as usize;
-    if quarter_turns >= MAX_KEYS {
+    if quarter_turns >= MAX_KEYS || quarter_turns > 4 * MOST_TURNS as usize + 2 * (authored.len() + 1) {
         return Err(too_many_turns());
     }
     let cap = CAP.max(4 * corners.len()).max(2 * quarter_turns).min(MAX_KEYS - 1);
@@ -151,10 +151,23 @@ fn misses<'a>(split: &'a Split, keys: &'a [BakedKey], corners: &'a [f64]) -> imp
     let cells = (keys.len() - 1) as f64;
     let off_grid = corners.iter().copied().filter(move |u| (u * cells - (u * cells).round()).abs() > 1e-9);
     let within = keys.windows(2).enumerate().flat_map(move |(index, pair)| {
-        // Normalised interpolation is exact halfway and worst near these; it matters only over several degrees.
-        let wide = pair[0].rotation().dot(pair[1].rotation()) < 0.9995 || (pair[1].yaw - pair[0].yaw).abs() > 0.06;
-        let parts: &[f64] = if wide { &[0.21, 0.5, 0.79] } else { &[0.5] };
+        let parts = probes(&pair[0], &pair[1]);
         parts.iter().map(move |part| (index as f64 + part) / cells)
     });
     off_grid.chain(within).map(|u| Miss::between(&split.key(u), &BakedKey::among(keys, u)))
+}
+
+/// The fractions of an interval at which to look for error, which is of second order in the angle turned.
+fn probes(a: &BakedKey, b: &BakedKey) -> &'static [f64] {
+    // 1 − cos(θ/2) is about θ²/8.
+    let turn = (8.0 * (1.0 - a.rotation().dot(b.rotation())).max(0.0)).sqrt().max((a.yaw - b.yaw).abs());
+    let on_a_lever = [a, b].iter().any(|key| key.pose_position[0] != 0.0 || key.pose_position[2] != 0.0);
+    if turn > 0.06 {
+        // Normalised interpolation is exact halfway, and worst near the other two.
+        &[0.21, 0.5, 0.79]
+    } else if turn > 0.01 || on_a_lever {
+        &[0.5]
+    } else {
+        &[]
+    }
 }

@@ -4,13 +4,15 @@ use std::f64::consts::FRAC_PI_6;
 
 use glam::DQuat;
 
-use super::MAX_KEYS;
 use super::math::{lerp, locate, turn_between, twist, unwound};
 use super::take::Take;
 use crate::error::{Error, Result};
 
 /// Knots are close enough that the root cannot turn upside down and back between two.
 const LARGEST_STEP: f64 = FRAC_PI_6;
+
+/// How many turns a take may make beyond half a turn a key, so that a few keys cannot ask for unbounded work.
+pub(super) const MOST_TURNS: f64 = 10_000.0;
 
 /// Unwrapped yaw at each of the take's keys, and between them wherever it turns far.
 pub(super) struct Yaw {
@@ -26,8 +28,7 @@ fn is_upright(rotation: DQuat) -> bool {
 }
 
 pub(super) fn too_many_turns() -> Error {
-    Error::limit("the clip turns so far that it would need more than a million keys")
-        .with_help("check its angles, and their unit")
+    Error::limit("the clip turns more than 10,000 times between its keys").with_help("check its angles and turn_deg")
 }
 
 impl Yaw {
@@ -72,7 +73,7 @@ impl Yaw {
 fn knots(take: &Take) -> Result<(Vec<f64>, Vec<DQuat>)> {
     let last = take.times.len() - 1;
     let parts: Vec<f64> = (0..last).map(|key| (take.sweep(key) / LARGEST_STEP).ceil().max(1.0)).collect();
-    if parts.iter().sum::<f64>() > 6.0 * MAX_KEYS as f64 {
+    if parts.iter().sum::<f64>() > MOST_TURNS * 12.0 + 6.0 * last as f64 {
         return Err(too_many_turns());
     }
     let steps = parts

@@ -33,7 +33,7 @@ fn bad_keys_are_refused_by_number() {
     assert!(RootTrack::from_quaternions([(0.0, [0.0; 3], [0.0; 4])]).unwrap_err().message().contains("zero"));
     assert_eq!(RootTrack::from_angles(std::iter::repeat(still)).unwrap_err().kind(), ErrorKind::Limit);
     assert!(RootTrack::from_velocity([0.0; 3], 0.0).is_err());
-    let dizzy = RootTrack::from_angles([still, (1.0, [0.0; 3], [1e11, 0.0, 0.0])]).unwrap();
+    let dizzy = RootTrack::from_angles([still, (1.0, [0.0; 3], [1e5, 0.0, 0.0])]).unwrap();
     assert_eq!(dizzy.bake("dizzy", &ClipSettings::new()).unwrap_err().kind(), ErrorKind::Limit);
 }
 
@@ -115,6 +115,15 @@ fn each_fault_is_found_alone_with_its_figure() {
     ] {
         assert_eq!(findings(&track, &ClipSettings::new(), &CheckSettings::new()), [wanted]);
         assert_eq!(findings(&track, &ClipSettings::new(), &CheckSettings::new().allow(wanted.0)), []);
+    }
+}
+
+#[test]
+fn only_an_idle_or_a_pose_may_stand_still() {
+    let still = sampled(30, |_| ([0.0, 0.9, 0.0], 0.0));
+    for (name, faults) in [("Idle_Loop", 0), ("heroIdle", 0), ("T-pose", 0), ("purpose", 1), ("walk", 1)] {
+        let clip = still.bake(name, &ClipSettings::new()).unwrap();
+        assert_eq!(clip.check(&CheckSettings::new()).unwrap().len(), faults, "{name}");
     }
 }
 

@@ -49,6 +49,18 @@ fn feet_recover_a_walk_a_run_and_a_walk_backwards() {
 }
 
 #[test]
+fn a_sloping_floor_does_not_hide_a_change_of_pace() {
+    let mut walk = figure(1.0, 0.6, (0.0, 8.0), true);
+    let feet = walk.source.feet.as_mut().unwrap();
+    for path in [&mut feet.left, &mut feet.right] {
+        for (point, &time) in path.iter_mut().zip(&feet.times) {
+            *point = [point[0], point[1] + 0.01 * time, point[2] * if time > 4.0 { 2.0 } else { 1.0 }];
+        }
+    }
+    near(bake(&walk, ClipSettings::new().motion(MotionSource::Feet)).travel()[2], 12.0, 0.3);
+}
+
+#[test]
 fn feet_give_travel_to_a_root_with_two_keys() {
     let mut still = RootTrack::from_velocity([0.0; 3], 2.0).unwrap();
     still.source = figure(1.3, 0.6, (0.0, 2.0), true).source;
