@@ -15,6 +15,9 @@ const GAIT_WORDS: [&str; 5] = ["walk", "run", "jog", "sprint", "strafe"];
 /// A loop that turns or slants by more than this is taken to mean it.
 const DELIBERATE_DEG: f64 = 20.0;
 
+/// Metres, decimetres, CMU's unit, inches, centimetres, millimetres, and CMU's unit exported as if it were metres.
+const COMMON_UNITS: [f64; 7] = [1.0, 0.1, 0.056444, 0.0254, 0.01, 0.001, 0.00056444];
+
 /// What the clip's source adds to the checks.
 #[derive(Default)]
 pub(super) struct Context {
@@ -212,8 +215,9 @@ impl Clip {
     pub(super) fn unit_fix(&self, factor: f64) -> String {
         let ideal = self.metres_per_unit * factor;
         let off = |unit: &f64| (unit / ideal).max(ideal / unit);
-        let common = [1.0, 0.1, 0.056444, 0.0254, 0.01, 0.001].into_iter().min_by(|a, b| off(a).total_cmp(&off(b)));
-        let unit = common.filter(|unit| off(unit) < 1.3).map_or(format!("{ideal:.2e}"), |unit| unit.to_string());
+        let common = COMMON_UNITS.into_iter().min_by(|a, b| off(a).total_cmp(&off(b)));
+        let rounded = format!("{ideal:.1e}").parse().unwrap_or(ideal);
+        let unit = common.filter(|unit| off(unit) < 1.3).unwrap_or(rounded);
         format!("set unit to the metres in one of the file's units; unit = {unit} would suit a person")
     }
 }

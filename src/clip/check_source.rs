@@ -63,9 +63,9 @@ impl RootTrack {
         let hips = self.source.hips.as_ref()?;
         let allowed = 0.06 * self.source.figure_height.unwrap_or(PERSON_HEIGHT);
         let (name, distance, degrees) = (hips.name.escape_debug(), hips.distance, hips.yaw.to_degrees());
+        let whole = degrees.round() + 0.0;
         let figure = if distance > allowed { (distance, "m") } else { (degrees, "deg") };
-        let message =
-            format!("the hips, `{name}`, still travel {distance:.2} m and turn {degrees:.0}° on top of the root");
+        let message = format!("the hips, `{name}`, still travel {distance:.2} m and turn {whole}° on top of the root");
         let fix = format!("set root = \"{name}\" to extract that too, or move it onto the root in the source");
         (distance > allowed || degrees.abs() > 20.0).then(|| Finding::new(Fault::Hips, figure, message, fix))
     }

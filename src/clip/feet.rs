@@ -70,7 +70,7 @@ impl Footwork {
     pub(super) fn footfalls(&self, take: &Take, loops: bool) -> Vec<Marker> {
         let wraps = loops && self.ends_match(take);
         let mut markers = Vec::new();
-        for (foot, name) in self.feet.iter().zip(["left", "right"]) {
+        for (foot, name) in self.feet.iter().zip(["left", "right"]).filter(|(foot, _)| self.is_animated(take, foot)) {
             markers.extend(self.landings(foot, wraps).into_iter().map(|time| Marker { name: name.into(), time }));
         }
         markers
@@ -115,15 +115,22 @@ impl Footwork {
         (path[index + 1] - path[index]) / self.step()
     }
 
+    /// Where the ankle is in the root's frame.
+    fn local(&self, take: &Take, foot: &[Vec<DVec3>], index: usize) -> DVec3 {
+        let time = self.times[index];
+        take.rotation(time).conjugate() * (foot[0][index] - take.position(time))
+    }
+
     /// Whether the feet stand round the root at the end as they do at the start.
     fn ends_match(&self, take: &Take) -> bool {
-        let local = |path: &[DVec3], index: usize| {
-            let time = self.times[index];
-            take.rotation(time).conjugate() * (path[index] - take.position(time))
-        };
-        self.feet
-            .iter()
-            .all(|foot| local(&foot[0], 0).distance(local(&foot[0], self.times.len() - 1)) < 0.25 * self.size)
+        let last = self.times.len() - 1;
+        self.feet.iter().all(|foot| self.local(take, foot, 0).distance(self.local(take, foot, last)) < 0.25 * self.size)
+    }
+
+    /// Whether the leg moves at all, or is only carried by the root.
+    fn is_animated(&self, take: &Take, foot: &[Vec<DVec3>]) -> bool {
+        let first = self.local(take, foot, 0);
+        (1..self.times.len()).any(|index| self.local(take, foot, index).distance(first) > 0.03 * self.size)
     }
 
     /// The speed over the ground of the foot's slowest point, in each interval.

@@ -85,6 +85,16 @@ fn a_footfall_on_the_seam_is_marked_once() {
 }
 
 #[test]
+fn feet_that_are_only_carried_make_no_footfalls() {
+    let times: Vec<f64> = (0..=60).map(|frame| f64::from(frame) / 60.0).collect();
+    let place = |time: f64, x: f64, y: f64| [x, y + 0.2 * libm::sin(PI * (4.0 * time).min(1.0)), (4.0 * time).min(1.0)];
+    let mut statue = RootTrack::from_angles(times.iter().map(|&time| (time, place(time, 0.0, 0.9), [0.0; 3]))).unwrap();
+    let path = |x| times.iter().map(|&time| place(time, x, 0.08)).collect();
+    statue.source.feet = Some(Feet { left: path(0.1), right: path(-0.1), toes: None, times });
+    lands(&bake(&statue, ClipSettings::new()), &[]);
+}
+
+#[test]
 fn footfalls_given_by_hand_replace_those_found() {
     lands(&bake(&figure(1.3, 0.6, (0.0, 2.0), false), ClipSettings::new().marker("left", 0.3)), &[("left", 0.3)]);
 }
