@@ -45,6 +45,10 @@ impl RootCsv {
 
 impl Scene for RootCsv {
     fn track(&mut self, _: usize, settings: &ClipSettings) -> Result<RootTrack> {
+        if let Some(root) = &settings.root {
+            let error = Error::argument(format!("no joint {}: a root track has no joints", quoted(root)));
+            return Err(error.with_help("leave `root` out"));
+        }
         let table = Table::new(&self.0, &COLUMNS)?;
         let mut track = if has_quaternion(&table)? {
             RootTrack::from_quaternions(keys(&table, settings, QUATERNION)?)?

@@ -79,13 +79,19 @@ impl Skeleton {
         if let Some(lost) = places.iter().position(|place| place.size == 0) {
             return Err(Error::data(format!("node {lost} is its own ancestor, or lies below one that is")));
         }
+        let mut holds_bone: Vec<bool> = joints.iter().map(|joint| joint.kind == Kind::Bone).collect();
         for &index in order.iter().rev() {
             if let Some(parent) = joints[index].parent {
                 places[parent].size += places[index].size;
+                holds_bone[parent] |= holds_bone[index];
             }
         }
-        let part = |joint: &Joint| matches!(joint.kind, Kind::Bone | Kind::Object).then(|| Part::of(&joint.name))?;
-        Ok(Self { parts: joints.iter().map(part).collect(), joints, order, places })
+        // Beside real bones, a mesh named after a part of the body is not that part.
+        let has_bones = holds_bone.contains(&true);
+        let part = |(joint, holds_bone): (&Joint, bool)| {
+            (holds_bone || !has_bones && joint.kind == Kind::Object).then(|| Part::of(&joint.name))?
+        };
+        Ok(Self { parts: joints.iter().zip(holds_bone).map(part).collect(), joints, order, places })
     }
 
     /// The joint and its descendants, parents first.
