@@ -1,7 +1,18 @@
 //! Moves crowds by their animation's root motion.
 
+mod envelope;
 mod error;
+mod memory;
 mod output;
+mod range;
+mod spelling;
+
+mod bank;
+mod crowd;
+mod kernel;
+mod simd;
+mod store;
+mod world;
 
 mod clip;
 #[cfg(feature = "import")]
@@ -10,6 +21,16 @@ mod import;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
+
+pub use bank::{Bank, ClipId, ClipView, Delta};
+pub use crowd::{
+    Agent, Apply, Attach, Blend, Chunk, Crowd, Extraction, Instance, Montage, Move, Movement, Offset, OffsetMode,
+    Options, Play, Settings, Snapshot, Spawn, Step, Teleport, Transform, Warp, Weighted,
+};
+pub use kernel::{Event, EventKind};
+pub use simd::Backend;
+pub use store::{AgentId, Heading};
+pub use world::{Terrain, World};
 
 pub use clip::{
     CheckSettings, Clip, ClipRange, ClipSettings, Fault, Finding, Forward, Marker, Measurements, MotionSource,

@@ -4,7 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Fault, Playback};
-use crate::error::{Error, Result, nearest};
+use crate::error::{Error, Result};
+use crate::spelling::{parse, spelled};
 
 /// Which axis is up in a file.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -80,41 +81,6 @@ pub enum ClipRange {
     Seconds(f64, f64),
     /// The whole gait cycle whose ends match best.
     Cycle,
-}
-
-fn parse<T: Copy>(what: &str, text: &str, words: &[(&'static str, T)]) -> Result<T> {
-    let word = text.trim().to_lowercase().replace(['_', ' '], "-").replace('−', "-");
-    words.iter().find(|(known, _)| *known == word).map(|&(_, value)| value).ok_or_else(|| {
-        let known = || words.iter().map(|&(known, _)| known);
-        let list = known().collect::<Vec<_>>().join(", ");
-        let help = match nearest(&word, known()) {
-            Some(near) => format!("did you mean `{near}`? The choices are {list}"),
-            None => format!("the choices are {list}"),
-        };
-        Error::argument(format!("`{}` is not {what}", text.escape_debug())).with_help(help)
-    })
-}
-
-/// Implements `FromStr` and `Display` from one list. Words after `|` are read but never written.
-macro_rules! spelled {
-    ($type:ty, $what:literal, $($variant:ident = $word:literal $(| $alias:literal)*),+) => {
-        impl FromStr for $type {
-            type Err = Error;
-
-            fn from_str(text: &str) -> Result<Self> {
-                $($(if text.trim().eq_ignore_ascii_case($alias) {
-                    return Ok(Self::$variant);
-                })*)+
-                parse($what, text, &[$(($word, Self::$variant)),+])
-            }
-        }
-
-        impl fmt::Display for $type {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(match self { $(Self::$variant => $word),+ })
-            }
-        }
-    };
 }
 
 spelled!(Playback, "a playback mode", Loop = "loop", Once = "once", PingPong = "ping-pong" | "pingpong");

@@ -1,0 +1,237 @@
+//! Reading one agent.
+
+use super::{Apply, Crowd, Extraction, Movement, OffsetMode, Transform};
+use crate::bank::{ClipId, Delta, turn};
+use crate::store::{AgentId, Drive, Heading, MAX_LAYERS, Mixer, OffsetRow, Side};
+
+/// One agent of a [`Crowd`], to read.
+#[derive(Clone, Copy, Debug)]
+pub struct Agent<'a> {
+    pub(super) crowd: &'a Crowd,
+    pub(super) row: usize,
+}
+
+/// A clip that an agent is playing, and its share of the pose.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Weighted {
+    /// The clip.
+    pub clip: ClipId,
+    /// Seconds into it.
+    pub clip_time: f64,
+    /// From 0 to 1. An agent's weights add up to 1.
+    pub weight: f64,
+}
+
+impl<'a> Agent<'a> {
+    pub(crate) fn side(&self) -> (&'a Side, usize) {
+        self.crowd.store.side(self.row)
+    }
+
+    fn drive(&self) -> &'a Drive {
+        let (side, seat) = self.side();
+        side.drive.get(seat).unwrap_or(&Drive::PLAIN)
+    }
+
+    /// Its id.
+    pub fn id(&self) -> AgentId {
+        self.crowd.ids()[self.row]
+    }
+
+    /// Its stable number.
+    pub fn number(&self) -> u64 {
+        self.crowd.store.columns.number[self.row]
+    }
+
+    /// The host's number for it.
+    pub fn user_data(&self) -> u64 {
+        self.crowd.store.columns.user_data[self.row]
+    }
+
+    /// Where it is, in metres.
+    pub fn position(&self) -> [f64; 3] {
+        let columns = &self.crowd.store.columns;
+        [columns.x[self.row], columns.y[self.row], columns.z[self.row]]
+    }
+
+    /// The way that it faces.
+    pub fn heading(&self) -> Heading {
+        Heading(self.crowd.store.columns.heading[self.row])
+    }
+
+    /// Its position and heading together.
+    pub fn transform(&self) -> Transform {
+        Transform { position: self.position(), heading: self.heading().radians() }
+    }
+
+    /// The clip and clock that are showing: a montage's while one plays.
+    pub(super) fn showing(&self) -> (ClipId, f64) {
+        let ((side, seat), columns) = (self.side(), &self.crowd.store.columns);
+        let lead = (ClipId(columns.clip[self.row]), columns.clock[self.row]);
+        side.montage.get(seat).map_or(lead, |montage| (ClipId(montage.clip), montage.clock))
+    }
+
+    /// Its montage while one plays, and otherwise the clip that [`Crowd::clips`] gives.
+    pub fn clip(&self) -> ClipId {
+        self.showing().0
+    }
+
+    /// Seconds into [`Agent::clip`].
+    pub fn clip_time(&self) -> f64 {
+        let (clip, clock) = self.showing();
+        self.crowd.bank.view(clip).time(clock)
+    }
+
+    /// Every clip that makes up its pose: those of a fade or blend, then any montage.
+    pub fn layers(&self) -> impl Iterator<Item = Weighted> + use<> {
+        let ((side, seat), columns, bank) = (self.side(), &self.crowd.store.columns, &self.crowd.bank);
+        let weighted = |clip, clock, weight: f32| {
+            Some(Weighted { clip: ClipId(clip), clip_time: bank.view(ClipId(clip)).time(clock), weight: weight.into() })
+        };
+        let (mut all, mut rest) = ([None; MAX_LAYERS + 1], 1.0);
+        if let Some(montage) = side.montage.get(seat) {
+            let left = f64::from(montage.length) - montage.clock;
+            let weight = (montage.clock as f32 / montage.fade_in).min(left as f32 / montage.fade_out).min(1.0);
+            (all[MAX_LAYERS], rest) = (weighted(montage.clip, montage.clock, weight), 1.0 - weight);
+        }
+        let mixer = Mixer::new(bank, columns.clip[self.row], columns.clock[self.row], side, seat);
+        for (place, layer) in all.iter_mut().zip(mixer.layers()) {
+            *place = weighted(layer.clip, layer.clock, layer.from * rest);
+        }
+        all.into_iter().flatten()
+    }
+
+    /// Whether a montage is playing.
+    pub fn in_montage(&self) -> bool {
+        let (side, seat) = self.side();
+        side.montage.get(seat).is_some()
+    }
+
+    /// The clip that is queued to follow.
+    pub fn queued(&self) -> Option<ClipId> {
+        let (side, seat) = self.side();
+        side.queue.get(seat).map(|queue| ClipId(queue.clip))
+    }
+
+    /// Its row of [`Crowd::deltas`], if they are written.
+    pub fn delta(&self) -> Option<[f32; 4]> {
+        self.crowd.deltas().map(|columns| columns.map(|column| column[self.row]))
+    }
+
+    /// Its row of [`Crowd::poses`], if they are written.
+    pub fn pose(&self) -> Option<[f32; 7]> {
+        self.crowd.poses().map(|columns| columns.map(|column| column[self.row]))
+    }
+
+    /// Seconds of clip for each second of a step.
+    pub fn rate(&self) -> f64 {
+        self.crowd.store.columns.rate[self.row]
+    }
+
+    /// What its travel and its pose's position are multiplied by.
+    pub fn scale(&self) -> f64 {
+        self.drive().scale.into()
+    }
+
+    /// Its code-driven velocity, in world axes.
+    pub fn velocity(&self) -> [f64; 3] {
+        let drive = self.drive();
+        [drive.velocity_x, drive.velocity_y, drive.velocity_z].map(f64::from)
+    }
+
+    /// Its code-driven turning, in radians a second.
+    pub fn turn_rate(&self) -> f64 {
+        self.drive().turn_rate.into()
+    }
+
+    /// Which root motion moves it.
+    pub fn extraction(&self) -> Extraction {
+        Extraction::from_modes(self.drive().modes)
+    }
+
+    /// Who applies its delta.
+    pub fn apply(&self) -> Apply {
+        if self.drive().modes & Drive::CONTROLLER == 0 { Apply::Owner } else { Apply::Controller }
+    }
+
+    /// How its height is decided. Ledges and landings change this.
+    pub fn movement(&self) -> Movement {
+        let (side, seat) = self.side();
+        match side.fall.get(seat) {
+            Some(_) => Movement::Falling,
+            None if self.drive().modes & Drive::FLYING != 0 => Movement::Flying,
+            None => Movement::Walking,
+        }
+    }
+
+    /// How far it keeps from walls. With zero it passes through them.
+    pub fn radius(&self) -> f64 {
+        self.drive().radius.into()
+    }
+
+    /// The tallest steep ground that it walks over.
+    pub fn step_height(&self) -> f64 {
+        self.drive().step_height.into()
+    }
+
+    /// The agent that it is attached to.
+    pub fn driver(&self) -> Option<AgentId> {
+        let (side, seat) = self.side();
+        side.link.get(seat).map(|link| link.driver())
+    }
+
+    /// The topmost agent of its chain, which may be itself.
+    pub(super) fn owner(&self) -> Self {
+        let mut agent = *self;
+        while let Some(driver) = agent.driver() {
+            agent.row = self.crowd.slots.checked_row(driver);
+        }
+        agent
+    }
+
+    /// The visible root minus the agent, in world axes. A follower's keeps it in place on its driver's visible root.
+    pub fn offset(&self) -> Delta {
+        let owner = self.owner();
+        let (side, seat) = owner.side();
+        let Some(offset) = side.offset.get(seat) else { return Delta::default() };
+        let (mut x, mut z, yaw) = (f64::from(offset.x), f64::from(offset.z), Heading(offset.yaw).radians());
+        if owner.row != self.row && offset.yaw != 0 {
+            let (own, owners) = (self.position(), owner.position());
+            let arm = [own[0] - owners[0], own[2] - owners[2]];
+            let turned = turn(arm, yaw);
+            (x, z) = (x + turned[0] - arm[0], z + turned[1] - arm[1]);
+        }
+        Delta { translation: [x, 0.0, z], yaw }
+    }
+
+    /// The modes of its own offset's translation and rotation.
+    pub fn offset_modes(&self) -> [OffsetMode; 2] {
+        let (side, seat) = self.side();
+        let modes = side.offset.get(seat).map_or(0, |offset| offset.modes);
+        [modes, modes >> OffsetRow::ROTATION].map(OffsetMode::from_bits)
+    }
+
+    /// Its transform plus its visual offset: where to draw it.
+    pub fn visible(&self) -> Transform {
+        let ([x, y, z], offset) = (self.position(), self.offset());
+        let heading = if offset.yaw == 0.0 {
+            self.heading()
+        } else {
+            Heading::from_radians(self.heading().radians() + offset.yaw)
+        };
+        Transform { position: [x + offset.translation[0], y, z + offset.translation[2]], heading: heading.radians() }
+    }
+
+    /// Whether a warp's window is still to end.
+    pub fn is_warping(&self) -> bool {
+        let (side, seat) = self.side();
+        side.warp.get(seat).is_some()
+    }
+
+    /// The target minus what was reached, in world axes, when its last warp ended: what is left for the host's IK.
+    pub fn warp_miss(&self) -> Option<Delta> {
+        let (side, seat) = self.side();
+        let miss = side.miss.get(seat)?;
+        Some(Delta { translation: [miss.x, miss.y, miss.z].map(f64::from), yaw: Heading(miss.yaw).radians() })
+    }
+}

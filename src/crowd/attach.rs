@@ -1,0 +1,151 @@
+//! Attaching agents to one another.
+
+use std::collections::HashMap;
+
+use super::{Crowd, paired};
+use crate::error::{Error, Result};
+use crate::range::{self, MAX_FACTOR, MAX_RADIANS};
+use crate::store::{AgentId, BLOCK, Heading, Link, Mixer};
+
+/// What holds a follower to its driver, for [`Crowd::attach`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Attach {
+    driver: AgentId,
+    offset: [f64; 3],
+    angle: f64,
+    sync: bool,
+    drives_owner: bool,
+}
+
+impl Attach {
+    /// Holds the follower at `driver`'s own transform.
+    pub fn new(driver: AgentId) -> Self {
+        Self { driver, offset: [0.0; 3], angle: 0.0, sync: false, drives_owner: false }
+    }
+
+    /// Metres, in the driver's frame.
+    pub fn offset(self, offset: [f64; 3]) -> Self {
+        Self { offset, ..self }
+    }
+
+    /// Radians from the driver's heading.
+    pub fn angle(self, angle: f64) -> Self {
+        Self { angle, ..self }
+    }
+
+    /// Whether the follower's clip keeps the same phase as the driver's, in place of its own rate.
+    pub fn sync(self, sync: bool) -> Self {
+        Self { sync, ..self }
+    }
+
+    /// Whether the topmost agent of the chain moves so that this follower makes its own delta, in place of its own
+    /// motion. If several followers of one owner do, that with the lowest number counts.
+    pub fn drives_owner(self, drives_owner: bool) -> Self {
+        Self { drives_owner, ..self }
+    }
+
+    fn link(&self) -> Link {
+        let [x, y, z] = self.offset.map(|part| part as f32);
+        let flags = (i32::from(self.sync) * Link::SYNC) | (i32::from(self.drives_owner) * Link::DRIVES_OWNER);
+        Link { x, y, z, yaw: Heading::from_radians(self.angle).0, flags, ..Link::default() }.with_driver(self.driver)
+    }
+}
+
+impl Crowd {
+    /// Holds agents at an offset from drivers, from now on and within each step. Chains are allowed, and cycles not.
+    ///
+    /// A follower plays its own clip, but goes where its driver takes it, through walls and terrain.
+    pub fn attach(&mut self, followers: &[AgentId], links: &[Attach]) -> Result<()> {
+        self.check_each(followers, links, |_, attach| {
+            range::all_within("the offset", attach.offset, MAX_FACTOR)?;
+            range::within("the offset's angle", attach.angle, MAX_RADIANS)?;
+            self.row(attach.driver).map(drop)
+        })?;
+        self.refuse_cycles(paired(followers, links).map(|(&follower, attach)| (follower, attach.driver)))?;
+
+        for (&follower, attach) in paired(followers, links) {
+            let (row, driver) = (self.slots.checked_row(follower), self.slots.checked_row(attach.driver));
+            let (side, seat) = self.store.side_mut(driver);
+            side.drivers.set(seat, true);
+            let (side, seat) = self.store.side_mut(row);
+            side.link.set(seat, Some(attach.link()));
+            side.fall.set(seat, None);
+            side.pending.set(seat, None);
+            if attach.sync {
+                let phase = self.store.columns.clock[driver] / self.lead(driver).track().length();
+                let clock = self.lead(row).settled(phase * self.lead(row).track().length());
+                Mixer::seek(&self.bank, &mut self.store.block(row / BLOCK), row % BLOCK, clock);
+            }
+        }
+        self.families.make_room(&self.store);
+        if followers.iter().any(|&id| self.is_driver(self.slots.checked_row(id))) {
+            self.place_followers();
+        } else {
+            self.place_leaves(followers);
+        }
+        Ok(())
+    }
+
+    /// Lets followers go, where they are. An agent that is not attached is left alone.
+    pub fn detach(&mut self, followers: &[AgentId]) -> Result<()> {
+        self.check_each(followers, &[()], |_, ()| Ok(()))?;
+        self.apply_each(followers, &[()], |_, block, seat, ()| block.side.link.set(seat, None));
+        self.families.invalidate();
+        Ok(())
+    }
+
+    /// Checks that no chain would lead back to itself, once every follower has its new driver.
+    fn refuse_cycles(&self, links: impl Iterator<Item = (AgentId, AgentId)> + Clone) -> Result<()> {
+        let new: HashMap<_, _> = links.clone().collect();
+        // The walk that first met each agent. Meeting one from an earlier walk means that the rest is sound.
+        let mut met = HashMap::new();
+        for (walk, (follower, _)) in links.enumerate() {
+            let mut next = Some(follower);
+            while let Some(id) = next {
+                let agent = self.at(self.slots.checked_row(id));
+                match met.get(&id) {
+                    Some(&first) if first == walk => {
+                        return Err(Error::argument(
+                            "the attachments would form a cycle: it would end up following itself",
+                        )
+                        .at(format_args!("agent {}", agent.number()))
+                        .with_help("detach one agent of the chain first"));
+                    }
+                    Some(_) => break,
+                    None => met.insert(id, walk),
+                };
+                next = new.get(&id).copied().or_else(|| agent.driver());
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a row may have followers.
+    pub(super) fn is_driver(&self, row: usize) -> bool {
+        let (side, seat) = self.store.side(row);
+        side.drivers.has(seat)
+    }
+
+    /// Brings along the followers of agents that a command has moved.
+    pub(super) fn bring_followers(&mut self, moved: &[AgentId]) {
+        if moved.iter().any(|&id| self.is_driver(self.slots.checked_row(id))) {
+            self.place_followers();
+        }
+    }
+
+    /// Lets go of the followers whose drivers are gone.
+    pub(super) fn drop_broken_links(&mut self) {
+        for block in 0..self.store.sides.len() {
+            for seat in self.store.sides[block].link.mask().seats() {
+                if self
+                    .at(block * BLOCK + seat)
+                    .driver()
+                    .is_some_and(|driver| self.slots.row(driver, &self.store).is_none())
+                {
+                    self.store.sides[block].link.set(seat, None);
+                }
+            }
+        }
+    }
+}

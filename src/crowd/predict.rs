@@ -1,0 +1,38 @@
+//! Where agents will be if they are left alone.
+
+use std::collections::HashSet;
+
+use super::{Apply, Crowd, Options, Settings, Transform};
+use crate::error::Result;
+use crate::store::{AgentId, BLOCK};
+
+impl Crowd {
+    /// Where each agent will be after `seconds`, if no command comes. It changes nothing.
+    ///
+    /// A copy of the agents is stepped, so fades, queued clips, warps, walls, terrain and drivers all count. An agent
+    /// under a controller is taken to get what it asks for.
+    pub fn predict(&self, ids: &[AgentId], seconds: f64) -> Result<Vec<Transform>> {
+        let options = Options::new().backend(self.backend()).deltas(false).poses(false).threads(1);
+        let mut copy = Self::with_options(self.bank.clone(), options)?;
+        copy.set_world(self.world.clone());
+        let family = self.with_families(ids)?;
+        let copies = copy.import(&self.export(&family)?)?.to_vec();
+        copy.set(&copies, &[Settings::new().apply(Apply::Owner)])?;
+        copy.step(seconds)?;
+        let rows: std::collections::HashMap<_, _> = family.into_iter().zip(0..).collect();
+        Ok(ids.iter().map(|id| copy.at(rows[id]).transform()).collect())
+    }
+
+    /// The agents, once each, and all that are attached to the same owners.
+    fn with_families(&self, ids: &[AgentId]) -> Result<Vec<AgentId>> {
+        let mut all = ids.iter().map(|&id| Ok(self.agent(id)?.owner().id())).collect::<Result<Vec<_>>>()?;
+        all.sort_unstable();
+        all.dedup();
+        let owners: HashSet<_> = all.iter().copied().filter(|&id| self.is_driver(self.slots.checked_row(id))).collect();
+        for (block, side) in self.store.sides.iter().enumerate().filter(|_| !owners.is_empty()) {
+            let followers = side.link.mask().seats().map(|seat| self.at(block * BLOCK + seat));
+            all.extend(followers.filter(|agent| owners.contains(&agent.owner().id())).map(|agent| agent.id()));
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,156 @@
+//! The step: on rayon's threads, or in chunks on the host's.
+
+use std::fmt;
+
+use super::Crowd;
+use super::events::EventBuffer;
+use super::options::Threads;
+use super::work::StepBlocks;
+use crate::bank::Bank;
+use crate::error::Result;
+use crate::kernel::{Context, Timer};
+use crate::range::{self, MAX_SECONDS};
+use crate::simd::Detected;
+use crate::store::Blocks;
+use crate::world::World;
+
+/// What every chunk of a step needs.
+#[derive(Clone, Copy)]
+pub(super) struct Shared<'a> {
+    pub backend: Detected,
+    pub bank: &'a Bank,
+    pub world: &'a World,
+    pub events: &'a EventBuffer,
+    pub timer: Option<&'a dyn Timer>,
+    pub dt: f64,
+}
+
+impl Shared<'_> {
+    /// Runs `work` with this thread's context.
+    pub(super) fn enter(&self, work: impl FnOnce(Context<'_>)) {
+        self.timer.inspect(|timer| timer.begin_chunk());
+        self.events.collect(|events| {
+            work(Context { bank: self.bank.tables(), world: self.world, dt: self.dt, events, timer: self.timer });
+        });
+        self.timer.inspect(|timer| timer.end_chunk());
+    }
+}
+
+/// A share of a [`Step`], which any thread can run.
+#[must_use = "a chunk that is not run is left to `Step::finish`"]
+pub struct Chunk<'a> {
+    blocks: Blocks<'a>,
+    shared: Shared<'a>,
+}
+
+impl Chunk<'_> {
+    /// Steps its agents.
+    pub fn run(self) {
+        self.shared.enter(|context| self.shared.backend.run(StepBlocks { blocks: self.blocks, context }));
+    }
+
+    fn take(&mut self, blocks: usize) -> Self {
+        Self { blocks: self.blocks.take(blocks), shared: self.shared }
+    }
+
+    /// Halves itself down to chunks of `size` blocks. Unlike a parallel iterator, this needs no list of them.
+    fn run_in_parallel(mut self, size: usize) {
+        match self.blocks.count().div_ceil(size) {
+            0 | 1 => self.run(),
+            chunks => {
+                let front = self.take(chunks / 2 * size);
+                rayon::join(|| front.run_in_parallel(size), || self.run_in_parallel(size));
+            }
+        }
+    }
+}
+
+/// A step that the host's own threads carry out. [`Crowd::begin`] starts one.
+///
+/// ```
+/// # let bank = rootstep::Bank::builtin();
+/// # let mut crowd = rootstep::Crowd::new(bank.clone());
+/// # crowd.spawn(vec![rootstep::Spawn::new(bank.find("walk")?); 10_000])?;
+/// let mut step = crowd.begin(1.0 / 60.0)?;
+/// std::thread::scope(|scope| {
+///     for chunk in step.chunks() {
+///         scope.spawn(|| chunk.run());
+///     }
+/// });
+/// step.finish();
+/// # Ok::<(), rootstep::Error>(())
+/// ```
+#[must_use = "dropping a step finishes it on this thread"]
+pub struct Step<'a> {
+    crowd: &'a mut Crowd,
+    dt: f64,
+}
+
+impl Step<'_> {
+    /// The chunks, which may be run in any order. No agent is stepped twice, however often this is called.
+    pub fn chunks(&mut self) -> impl ExactSizeIterator<Item = Chunk<'_>> + Send {
+        let size = self.crowd.options.blocks_per_chunk();
+        let mut whole = self.whole();
+        (0..whole.blocks.count().div_ceil(size)).map(move |_| whole.take(size))
+    }
+
+    /// Runs any chunk that has not been run, then moves attached agents and sorts the events. So does dropping it.
+    pub fn finish(self) {}
+
+    fn whole(&mut self) -> Chunk<'_> {
+        let Crowd { backend, bank, world, events, timer, store, .. } = self.crowd;
+        let shared = Shared { backend: *backend, bank, world, events, timer: timer.as_deref(), dt: self.dt };
+        Chunk { blocks: store.blocks(), shared }
+    }
+}
+
+impl Drop for Step<'_> {
+    fn drop(&mut self) {
+        if self.crowd.store.sides.iter().any(|side| !side.stepped) {
+            self.whole().run();
+        }
+        self.crowd.finish_families(self.dt);
+        self.crowd.events.finish();
+    }
+}
+
+impl Crowd {
+    /// Moves every agent on by `dt` seconds, which may be zero or many loops long. It allocates nothing.
+    pub fn step(&mut self, dt: f64) -> Result<()> {
+        let (options, threads) = (self.options, self.threads.clone());
+        let mut step = self.begin(dt)?;
+        let (whole, size) = (step.whole(), options.blocks_per_chunk());
+        match threads {
+            Threads::Callers if options.is_parallel(whole.blocks.count()) => whole.run_in_parallel(size),
+            Threads::Own(pool) if options.is_parallel(whole.blocks.count()) => {
+                pool.install(|| whole.run_in_parallel(size))
+            }
+            _ => whole.run(),
+        }
+        step.finish();
+        Ok(())
+    }
+
+    /// Starts a step of `dt` seconds for the host's own threads to run. The result is the same as [`Crowd::step`]'s.
+    pub fn begin(&mut self, dt: f64) -> Result<Step<'_>> {
+        let dt = range::between("dt", dt, 0.0, MAX_SECONDS)? + 0.0;
+        self.families.refresh(&mut self.store, &self.slots);
+        self.events.clear();
+        for side in &mut self.store.sides {
+            (side.stepped, side.raised) = (false, 0);
+        }
+        Ok(Step { crowd: self, dt })
+    }
+}
+
+impl fmt::Debug for Step<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Step({} s)", self.dt)
+    }
+}
+
+impl fmt::Debug for Chunk<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Chunk({} blocks)", self.blocks.count())
+    }
+}

@@ -1,0 +1,185 @@
+//! Transitions with no jump: measure what an agent shows before and after a change, and let the difference decay.
+//!
+//! Both are measured by stepping a copy of the agents through the kernels, so whatever they mix is accounted for.
+
+use std::collections::HashSet;
+
+use glam::{DQuat, DVec3};
+
+use super::{Agent, Crowd, Options};
+use crate::bank::Bank;
+use crate::error::Result;
+use crate::store::{AgentId, BLOCK, Block, Drive, Fade, Inertia};
+
+/// The seconds over which velocities are measured.
+pub(crate) const PROBE: f64 = 1.0 / 512.0;
+/// A shorter half-life is an instant switch.
+const SHORTEST: f64 = 1e-6;
+/// Agents measured at a time.
+const GROUP: usize = 16 * BLOCK;
+
+/// How a jump is to decay.
+#[derive(Clone, Copy)]
+pub(super) struct Smoothing {
+    half_life: f32,
+    /// Whether the jump in velocity is smoothed too, besides that in the pose.
+    motion: bool,
+    /// Whether what is shown before the change includes a montage.
+    montage: bool,
+}
+
+impl Smoothing {
+    pub(super) fn new(half_life: f64, motion: bool) -> Option<Self> {
+        (half_life >= SHORTEST).then_some(Self { half_life: half_life as f32, motion, montage: false })
+    }
+
+    /// For the lightest clip of a mix that has too many: it is gone well before the fade is over.
+    pub(super) fn of_crowded(fade: Fade) -> Option<Self> {
+        Self::new(fade.seconds / 4.0, !fade.drop_outgoing)
+    }
+
+    /// For a montage that another replaces.
+    pub(super) fn of_montage(fade_in: f64) -> Option<Self> {
+        Self::new(fade_in / 4.0, false).map(|smoothing| Self { montage: true, ..smoothing })
+    }
+}
+
+/// What an agent shows, in its own frame and before scale: its velocity, and its pose now and a moment later.
+struct Shown {
+    velocity: [f32; 4],
+    poses: [[f32; 7]; 2],
+}
+
+impl Agent<'_> {
+    /// How many clips it mixes, under any montage.
+    pub(super) fn layer_count(&self) -> usize {
+        let (side, seat) = self.side();
+        1 + side.layers.iter().take_while(|table| table.get(seat).is_some()).count()
+    }
+}
+
+impl Crowd {
+    /// Carries out `change` on each agent. Where `smoothing` expects a jump and `change` reports one, it is smoothed.
+    pub(super) fn transition<'a, C: 'a>(
+        &mut self,
+        commands: impl Iterator<Item = (&'a AgentId, &'a C)>,
+        smoothing: impl Fn(&C, Agent<'_>) -> Option<Smoothing>,
+        change: impl Fn(&C, &Bank, &mut Block<'_>, usize) -> bool,
+    ) -> Result<()> {
+        let (mut waiting, mut rows) = (Vec::new(), HashSet::new());
+        for (&id, command) in commands {
+            let row = self.slots.checked_row(id);
+            if waiting.len() == GROUP || (!rows.is_empty() && rows.contains(&row)) {
+                self.smoothly(&std::mem::take(&mut waiting), &change)?;
+                rows.clear();
+            }
+            match smoothing(command, self.at(row)) {
+                Some(smoothing) => {
+                    waiting.push((row, command, smoothing));
+                    rows.insert(row);
+                }
+                None => _ = change(command, &self.bank, &mut self.store.block(row / BLOCK), row % BLOCK),
+            }
+        }
+        self.smoothly(&waiting, &change)
+    }
+
+    fn smoothly<C>(
+        &mut self,
+        agents: &[(usize, &C, Smoothing)],
+        change: impl Fn(&C, &Bank, &mut Block<'_>, usize) -> bool,
+    ) -> Result<()> {
+        if agents.is_empty() {
+            return Ok(());
+        }
+        let before = self.probe(agents, true)?;
+        let jumped = |&(row, command, _): &(usize, &C, _)| {
+            change(command, &self.bank, &mut self.store.block(row / BLOCK), row % BLOCK)
+        };
+        let jumped: Vec<_> = agents.iter().map(jumped).collect();
+        let after = self.probe(agents, false)?;
+        for (index, &(row, _, smoothing)) in agents.iter().enumerate().filter(|&(index, _)| jumped[index]) {
+            let (side, seat) = self.store.side_mut(row);
+            let old = side.inertia.get(seat).copied().unwrap_or_default();
+            side.inertia.set(seat, Some(difference(&before[index], &after[index], smoothing, &old)));
+        }
+        Ok(())
+    }
+
+    /// Measures agents with all that they show or, if not `whole`, with their layers alone.
+    fn probe<C>(&self, agents: &[(usize, &C, Smoothing)], whole: bool) -> Result<Vec<Shown>> {
+        let mut copy = Self::with_options(self.bank.clone(), Options::new().backend(self.backend()).threads(1))?;
+        copy.store.reserve(agents.len())?;
+        copy.store.resize(agents.len());
+        for (index, &(row, _, smoothing)) in agents.iter().enumerate() {
+            let (from, to) = (&self.store.columns, &mut copy.store.columns);
+            (to.clip[index], to.clock[index], to.rate[index]) = (from.clip[row], from.clock[row], from.rate[row]);
+            let ((from, seat), (to, place)) = (self.store.side(row), copy.store.side_mut(index));
+            let modes = from.drive.get(seat).map_or(0, |drive| drive.modes & (Drive::OFF | Drive::FLYING));
+            to.drive.set(place, Some(Drive { modes, ..Drive::PLAIN }));
+            to.mix.set(place, from.mix.get(seat).copied());
+            to.layers.iter_mut().zip(&from.layers).for_each(|(to, from)| to.set(place, from.get(seat).copied()));
+            to.inertia.set(place, from.inertia.get(seat).copied().filter(|_| whole));
+            to.montage.set(place, from.montage.get(seat).copied().filter(|_| whole && smoothing.montage));
+        }
+        copy.ground(0..agents.len());
+        let now: Vec<_> = copy.agents().map(|agent| agent.pose().unwrap_or_default()).collect();
+        copy.step(PROBE)?;
+        let shown = |(agent, now): (Agent<'_>, _)| Shown {
+            velocity: agent.delta().unwrap_or_default().map(|part| part / PROBE as f32),
+            poses: [now, agent.pose().unwrap_or_default()],
+        };
+        Ok(copy.agents().zip(now).map(shown).collect())
+    }
+}
+
+/// What turns `after` into `before`. Where motion is not smoothed, what is left of an `old` jump in it goes on.
+fn difference(before: &Shown, after: &Shown, smoothing: Smoothing, old: &Inertia) -> Inertia {
+    let split = |pose: [f32; 7]| {
+        let [x, y, z, qx, qy, qz, qw] = pose.map(f64::from);
+        (DVec3::new(x, y, z), DQuat::from_xyzw(qx, qy, qz, qw))
+    };
+    let [(position, rotation), (later_position, later_rotation)] = [0, 1].map(|moment| {
+        let (before, after) = (split(before.poses[moment]), split(after.poses[moment]));
+        (before.0 - after.0, before.1 * after.1.conjugate())
+    });
+    let rotation = if rotation.w < 0.0 { -rotation } else { rotation };
+    let later_rotation = if later_rotation.dot(rotation) < 0.0 { -later_rotation } else { later_rotation };
+    let (speed, spin) = ((later_position - position) / PROBE, (later_rotation - rotation) / PROBE);
+    // A pose that jumps at a loop's seam within the probe has no velocity worth keeping.
+    let smooth = speed.length() < MAX_POSE_SPEED && spin.length() < MAX_POSE_SPEED;
+    let [dx, dy, dz, dqx, dqy, dqz, dqw] =
+        [speed.x, speed.y, speed.z, spin.x, spin.y, spin.z, spin.w].map(|part| if smooth { part as f32 } else { 0.0 });
+    let [x, y, z] = position.to_array().map(|part| part as f32);
+    let [qx, qy, qz, qw] = (rotation - DQuat::IDENTITY).to_array().map(|part| part as f32);
+    let [velocity_x, velocity_y, velocity_z, turn_rate] = match smoothing.motion {
+        true => [0, 1, 2, 3].map(|part| before.velocity[part] - after.velocity[part]),
+        false => [old.velocity_x, old.velocity_y, old.velocity_z, old.turn_rate],
+    };
+    let half_life = smoothing.half_life;
+    Inertia {
+        velocity_x,
+        velocity_y,
+        velocity_z,
+        turn_rate,
+        x,
+        y,
+        z,
+        half_life,
+        qx,
+        qy,
+        qz,
+        qw,
+        dx,
+        dy,
+        dz,
+        spare: 0.0,
+        dqx,
+        dqy,
+        dqz,
+        dqw,
+    }
+}
+
+/// Faster than a body's root moves against its agent, in metres or quaternion lengths a second.
+const MAX_POSE_SPEED: f64 = 12.0;

@@ -1,0 +1,117 @@
+//! Aiming a one-shot or a montage at a target.
+
+use super::{Agent, Crowd};
+use crate::bank::{Bank, ClipId, ClipView};
+use crate::error::{Error, Result};
+use crate::range::{self, MAX_FACTOR, MAX_METRES, MAX_RADIANS};
+use crate::store::{AgentId, Block, Heading, Layer, WarpRow};
+
+/// Where a window of the playing one-shot or montage is to end, for [`Crowd::warp`].
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[must_use]
+pub struct Warp {
+    position: Option<[f64; 3]>,
+    heading: Option<f64>,
+    window: Option<[f64; 2]>,
+    point: [f64; 3],
+    max_stretch: Option<f64>,
+}
+
+impl Warp {
+    /// A warp of the rest of the clip. It needs a position, a heading or both.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Where to end. Its height counts only for a flying agent.
+    pub fn position(self, position: [f64; 3]) -> Self {
+        Self { position: Some(position), ..self }
+    }
+
+    /// The heading to end on, in radians.
+    pub fn heading(self, heading: f64) -> Self {
+        Self { heading: Some(heading), ..self }
+    }
+
+    /// The part of the clip to warp, in clip time.
+    pub fn window(self, from: f64, to: f64) -> Self {
+        Self { window: Some([from, to]), ..self }
+    }
+
+    /// The point that is to land on the position, such as a hand, in the agent's frame and before scale.
+    pub fn point(self, point: [f64; 3]) -> Self {
+        Self { point, ..self }
+    }
+
+    /// The most correction for each metre of authored path. What that leaves is [`Agent::warp_miss`].
+    pub fn max_stretch(self, ratio: f64) -> Self {
+        Self { max_stretch: Some(ratio), ..self }
+    }
+
+    fn check(&self, agent: Agent<'_>) -> Result<()> {
+        if self.position.is_none() && self.heading.is_none() {
+            return Err(Error::argument("the warp has no target").with_help("give a position, a heading or both"));
+        }
+        range::all_within("the target's position", self.position.unwrap_or_default(), MAX_METRES)?;
+        range::within("the target's heading", self.heading.unwrap_or(0.0), MAX_RADIANS)?;
+        range::all_within("the warp's point", self.point, MAX_FACTOR)?;
+        range::limit("the greatest stretch", self.max_stretch.unwrap_or(0.0))?;
+
+        let (clip, (side, seat)) = (agent.crowd.bank.view(agent.clip()), agent.side());
+        let synced = side.mix.get(seat).is_some_and(|mix| mix.stride != Layer::FREE);
+        if !agent.in_montage() && (synced || !clip.track().once()) {
+            return Err(Error::argument(format!("{:?} loops, so it has no end to warp to", clip.name()))
+                .with_help("first play a clip whose playback is \"once\", or a montage"));
+        }
+        self.keys(clip).map(drop)
+    }
+
+    /// The window, in keys.
+    fn keys(&self, clip: ClipView<'_>) -> Result<[f64; 2]> {
+        let Some([from, to]) = self.window else { return Ok([0.0, clip.span().into()]) };
+        let clock =
+            |time| clip.unwrapped_clock(time).map_err(|error| error.at(format_args!("warp window [{from}, {to}]")));
+        match [clock(from)?, clock(to)?] {
+            [start, end] if start < end => Ok([start, end]),
+            _ => Err(Error::argument(format!("the warp window [{from}, {to}] is empty"))
+                .with_help("it must end after it begins")),
+        }
+    }
+
+    /// Aims an agent that has been checked.
+    pub(crate) fn start(&self, bank: &Bank, block: &mut Block<'_>, seat: usize) {
+        let side = &mut *block.side;
+        let montage = side.montage.get(seat).map(|montage| (montage.clip, montage.clock));
+        let (clip, clock) = montage.unwrap_or((block.columns.clip[seat], block.columns.clock[seat]));
+        let [from, to] = self.keys(bank.view(ClipId(clip))).unwrap_or_default();
+        // A new target keeps the direction in which the authored path was laid down.
+        let begun = side.warp.get(seat).filter(|old| old.flags & WarpRow::BEGUN != 0 && clock >= from - 1e-6);
+        let flag = |set: bool, bit: i32| if set { bit } else { 0 };
+        let ([x, y, z], [point_x, point_y, point_z]) =
+            (self.position.unwrap_or_default(), self.point.map(|part| part as f32));
+        let row = WarpRow {
+            flags: flag(self.position.is_some(), WarpRow::POSITION)
+                | flag(self.heading.is_some(), WarpRow::HEADING)
+                | flag(montage.is_some(), WarpRow::MONTAGE)
+                | flag(begun.is_some(), WarpRow::BEGUN),
+            frame: begun.map_or(0, |old| old.frame),
+            heading: Heading::from_radians(self.heading.unwrap_or(0.0)).0,
+            max_stretch: self.max_stretch.map_or(f32::MAX, |ratio| (ratio as f32).min(f32::MAX)),
+            ..WarpRow { from, to, x, y, z, point_x, point_y, point_z, ..WarpRow::default() }
+        };
+        side.warp.set(seat, Some(row));
+        side.miss.set(seat, None);
+    }
+}
+
+impl Crowd {
+    /// Makes a window of each agent's montage, or else of its one-shot, end on a target.
+    ///
+    /// The miss is spread along the authored path. Call it again to move the target: only what remains is spread, as
+    /// after a push or a wall. The window's end raises [`EventKind::Arrived`](crate::EventKind::Arrived).
+    pub fn warp(&mut self, ids: &[AgentId], warps: &[Warp]) -> Result<()> {
+        self.check_each(ids, warps, |row, warp| warp.check(self.at(row)))?;
+        self.apply_each(ids, warps, |bank, block, seat, warp| warp.start(bank, block, seat));
+        Ok(())
+    }
+}

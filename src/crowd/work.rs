@@ -1,0 +1,88 @@
+//! Running the kernels over blocks, on the crowd's back end.
+
+use super::Crowd;
+use crate::kernel::general::{Cause, Scratch};
+use crate::kernel::{Context, Push, plain};
+use crate::simd::{Kernel, Lanes};
+use crate::store::{BLOCK, Block, Blocks, Mask};
+
+/// Steps every agent of some blocks, except followers that wait for their drivers.
+pub(super) struct StepBlocks<'a, 'b> {
+    pub blocks: Blocks<'a>,
+    pub context: Context<'b>,
+}
+
+impl Kernel for StepBlocks<'_, '_> {
+    type Output = ();
+
+    fn run<L: Lanes>(mut self) {
+        let (context, mut scratch) = (&self.context, None);
+        for index in 0..self.blocks.count() {
+            let mut block = self.blocks.get(index);
+            if std::mem::replace(&mut block.side.stepped, true) {
+                continue;
+            }
+            let all = Mask::first(block.len);
+            let mut left = if context.world.field().is_some() { all } else { block.side.featured() };
+            if left != all {
+                left = plain::run::<L>(&mut block, context, left);
+            }
+            left = left & all & !block.side.locked;
+            if !left.is_empty() {
+                scratch.get_or_insert_with(Scratch::<L>::new).step(&mut block, context, left, false);
+            }
+        }
+    }
+}
+
+/// What to do with some agents of a block.
+#[derive(Clone, Copy)]
+pub(super) enum Task<'a> {
+    Step,
+    Ground,
+    Push(&'a Push, Cause),
+}
+
+/// One task for some agents of one block.
+pub(super) struct Job<'a, 'b> {
+    pub block: Block<'a>,
+    pub context: Context<'b>,
+    pub mask: Mask,
+    pub task: Task<'b>,
+}
+
+impl Kernel for Job<'_, '_> {
+    type Output = ();
+
+    fn run<L: Lanes>(mut self) {
+        let (mut scratch, block, context) = (Scratch::<L>::new(), &mut self.block, &self.context);
+        match self.task {
+            Task::Step => scratch.step(block, context, self.mask, false),
+            Task::Ground => scratch.ground(block, context, self.mask),
+            Task::Push(push, cause) => scratch.push(block, context, self.mask, push, cause),
+        }
+    }
+}
+
+impl Crowd {
+    /// Runs a task for a command, so with no time passing and no events.
+    pub(super) fn run_now(&mut self, block: usize, mask: Mask, task: Task<'_>) {
+        let context = Context { bank: self.bank.tables(), world: &self.world, dt: 0.0, events: None, timer: None };
+        self.backend.run(Job { block: self.store.block(block), context, mask, task });
+    }
+
+    /// Brings the poses of some rows up to date.
+    pub(super) fn ground(&mut self, rows: impl IntoIterator<Item = usize>) {
+        if self.store.columns.poses.is_none() {
+            return;
+        }
+        let mut rows = rows.into_iter().peekable();
+        while let Some(block) = rows.peek().map(|row| row / BLOCK) {
+            let mut mask = Mask::default();
+            while let Some(row) = rows.next_if(|row| row / BLOCK == block) {
+                mask.set(row % BLOCK, true);
+            }
+            self.run_now(block, mask, Task::Ground);
+        }
+    }
+}

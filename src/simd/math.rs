@@ -1,0 +1,209 @@
+//! Angles, plane vectors and decays over lanes, built from exactly rounded operations.
+
+use std::f64::consts::TAU;
+use std::ops::{Add, Mul, Sub};
+
+use super::{D, F, I, Lanes, M, Select};
+
+/// A 32-bit fraction of a turn. Sums of these are exact and wrap by themselves, so headings never drift.
+pub(crate) type Angle<L> = I<L>;
+
+pub(crate) const UNITS_PER_TURN: f64 = 4_294_967_296.0;
+pub(crate) const RADIANS_PER_UNIT: f64 = TAU / UNITS_PER_TURN;
+
+/// The nearest [`Angle`] to a finite number of radians.
+pub(crate) fn angle_from_radians(radians: f64) -> i32 {
+    let units = (radians / TAU).fract() * UNITS_PER_TURN;
+    (units + 0.5f64.copysign(units)) as i64 as i32
+}
+
+/// A vector on the ground plan.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub(crate) struct Vec2<T> {
+    pub x: T,
+    pub z: T,
+}
+
+/// The sine and cosine of a turn about +Y.
+#[derive(Clone, Copy)]
+pub(crate) struct Rotor<T> {
+    pub sin: T,
+    pub cos: T,
+}
+
+impl<T: Copy + Add<Output = T> + Sub<Output = T> + Mul<Output = T>> Vec2<T> {
+    #[inline(always)]
+    pub(crate) fn dot(self, other: Self) -> T {
+        self.x * other.x + self.z * other.z
+    }
+
+    /// Positive yaw turns +Z toward +X.
+    #[inline(always)]
+    pub(crate) fn turned(self, by: Rotor<T>) -> Self {
+        Self { x: self.x * by.cos + self.z * by.sin, z: self.z * by.cos - self.x * by.sin }
+    }
+}
+
+impl<T: Add<Output = T>> Add for Vec2<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { x: self.x + other.x, z: self.z + other.z }
+    }
+}
+
+impl<T: Sub<Output = T>> Sub for Vec2<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, z: self.z - other.z }
+    }
+}
+
+impl<T: Copy + Mul<Output = T>> Mul<T> for Vec2<T> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: T) -> Self {
+        Self { x: self.x * factor, z: self.z * factor }
+    }
+}
+
+impl<L: Lanes, T: Select<L>> Select<L> for Vec2<T> {
+    #[inline(always)]
+    fn select(mask: M<L>, yes: Self, no: Self) -> Self {
+        Self { x: mask.select(yes.x, no.x), z: mask.select(yes.z, no.z) }
+    }
+}
+
+impl<L: Lanes> Vec2<F<L>> {
+    #[inline(always)]
+    pub(crate) fn zero() -> Self {
+        Self { x: F::zero(), z: F::zero() }
+    }
+
+    #[inline(always)]
+    pub(crate) fn length(self) -> F<L> {
+        self.dot(self).sqrt()
+    }
+
+    /// Shortened, where need be, to at most `limit`.
+    #[inline(always)]
+    pub(crate) fn limited(self, limit: F<L>) -> Self {
+        let length = self.length();
+        length.gt(limit).select(self * (limit / length), self)
+    }
+
+    #[inline(always)]
+    pub(crate) fn only(self, mask: M<L>) -> Self {
+        Self { x: self.x.only(mask), z: self.z.only(mask) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn wide(self) -> Vec2<D<L>> {
+        Vec2 { x: self.x.wide(), z: self.z.wide() }
+    }
+}
+
+impl<L: Lanes> Vec2<D<L>> {
+    #[inline(always)]
+    pub(crate) fn narrow(self) -> Vec2<F<L>> {
+        Vec2 { x: self.x.narrow(), z: self.z.narrow() }
+    }
+}
+
+impl<L: Lanes> I<L> {
+    /// An [`Angle`] in radians, from −π to π.
+    #[inline(always)]
+    pub(crate) fn radians(self) -> F<L> {
+        self.to_f32() * RADIANS_PER_UNIT as f32
+    }
+
+    /// Within 10⁻⁷, and exact at quarter turns.
+    #[inline(always)]
+    pub(crate) fn rotor(self) -> Rotor<F<L>> {
+        // Minimax polynomials for an eighth of a turn each way, in u from −1 to 1. The sine's first term, π/4, is
+        // split as 3/4 and the rest, so that rounding the constant adds no bias.
+        let u = (self << 2).to_f32() * (1.0 / 2_147_483_648.0);
+        let uu = u * u;
+        let sin = u * 0.75 + u * (((uu * SIN[3] + SIN[2]) * uu + SIN[1]) * uu + SIN[0]);
+        let cos = (((uu * COS[3] + COS[2]) * uu + COS[1]) * uu + COS[0]) * uu + 1.0;
+        let quadrant = self + (1 << 29);
+        let odd = (quadrant << 1).lt(0);
+        Rotor { sin: odd.select(cos, sin).flip(quadrant), cos: odd.select(sin, cos).flip(quadrant + (1 << 30)) }
+    }
+}
+
+const SIN: [f32; 4] = [3.539815e-2, -8.074536e-2, 2.4898653e-3, -3.5875415e-5];
+const COS: [f32; 4] = [-3.0842513e-1, 1.5854282e-2, -3.2586334e-4, 3.4905204e-6];
+
+impl<L: Lanes> F<L> {
+    /// A count of [`Angle`] units, held to just under half a turn each way.
+    #[inline(always)]
+    pub(crate) fn units(self) -> Angle<L> {
+        self.clamp(-2_147_483_520.0, 2_147_483_520.0).truncate()
+    }
+
+    /// 2 to this power, for powers from −120 to 0.
+    #[inline(always)]
+    fn exp2(self) -> Self {
+        let whole = (self - 0.5).truncate();
+        let x = (self - whole.to_f32()) * std::f32::consts::LN_2;
+        let tail = (((x * (1.0 / 720.0) + 1.0 / 120.0) * x + 1.0 / 24.0) * x + 1.0 / 6.0) * x + 0.5;
+        ((tail * x + 1.0) * x + 1.0) * ((whole + 127) << 23).as_f32()
+    }
+
+    /// Zero where the value is too small to matter, so that a decay never goes subnormal.
+    #[inline(always)]
+    pub(crate) fn snapped(self) -> Self {
+        self.only(self.abs().gt(1e-12))
+    }
+}
+
+impl<L: Lanes> D<L> {
+    /// The rotor of this many turns, within 10⁻¹⁴.
+    #[inline(always)]
+    pub(crate) fn rotor_of_turns(self) -> Rotor<Self> {
+        // Taylor series at a quarter of the angle, doubled twice.
+        let x = (self - self.round()) * (TAU / 4.0);
+        let (xx, one) = (x * x, Self::from(1.0));
+        let (mut sin, mut cos) = (one, one);
+        for term in (1..=8).rev() {
+            let even = f64::from(2 * term);
+            sin = one - sin * xx * (1.0 / (even * (even + 1.0)));
+            cos = one - cos * xx * (1.0 / (even * (even - 1.0)));
+        }
+        sin = sin * x;
+        for _ in 0..2 {
+            (sin, cos) = (sin * cos * 2.0, cos * cos - sin * sin);
+        }
+        Rotor { sin, cos }
+    }
+}
+
+/// An exponential decay over x time constants.
+#[derive(Clone, Copy)]
+pub(crate) struct Decay<L: Lanes> {
+    /// What is left at the end: e⁻ˣ.
+    pub end: F<L>,
+    /// What is left on average: (1 − e⁻ˣ)/x.
+    pub mean: F<L>,
+}
+
+impl<L: Lanes> Decay<L> {
+    #[inline(always)]
+    pub(crate) fn over(x: F<L>) -> Self {
+        // Near zero, 1 − e⁻ˣ would cancel.
+        let s = x.min(0.25);
+        let mean = ((((s * (-1.0 / 720.0) + 1.0 / 120.0) * s - 1.0 / 24.0) * s + 1.0 / 6.0) * s - 0.5) * s + 1.0;
+        let near = Self { end: F::from(1.0) - s * mean, mean };
+        let far = x.gt(0.25);
+        if !far.any() {
+            return near;
+        }
+        let end = (x.min(40.0) * -std::f32::consts::LOG2_E).exp2().snapped();
+        Self { end: far.select(end, near.end), mean: far.select((F::from(1.0) - end) / x.max(0.25), near.mean) }
+    }
+}

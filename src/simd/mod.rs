@@ -1,0 +1,110 @@
+//! Vectors of agents: one small trait, a back end per instruction set, and maths written once over it.
+//!
+//! [`Lanes`] has only exactly rounded operations, so every back end gives the same bits. There is no fused
+//! multiply-add, reciprocal estimate, horizontal sum or library trigonometry.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+mod backend;
+mod math;
+mod portable;
+mod rows;
+mod scalar;
+#[cfg(test)]
+mod tests;
+mod vector;
+
+use bytemuck::Zeroable;
+
+pub use backend::Backend;
+pub(crate) use backend::{Detected, Kernel};
+pub(crate) use math::{Angle, Decay, RADIANS_PER_UNIT, UNITS_PER_TURN, Vec2, angle_from_radians};
+pub(crate) use rows::{Field, Record, Rows, RowsMut, record};
+pub(crate) use scalar::Scalar;
+pub(crate) use vector::{D, F, I, M, Select, Value};
+
+/// The most lanes that any back end has.
+pub(crate) const MAX_LANES: usize = 16;
+
+/// Declares operations that take some vectors and give one.
+macro_rules! operations {
+    ($($name:ident($($argument:ident: $type:ident),*) -> $result:ident;)*) => {
+        $(fn $name($($argument: Self::$type),*) -> Self::$result;)*
+    };
+}
+
+/// Implements the operations of [`Lanes`], one to a line.
+macro_rules! implement {
+    ($($name:ident($($argument:ident: $type:ident),*) -> $result:ident = $body:expr;)*) => {$(
+        #[inline(always)]
+        #[allow(unused_unsafe)]
+        fn $name($($argument: Self::$type),*) -> Self::$result {
+            // SAFETY: a back end's type is named only by `Detected::run`, once the processor has been seen to
+            // have its instructions. None of these touches memory.
+            unsafe { $body }
+        }
+    )*};
+}
+use implement;
+
+/// The operations of one back end, on `N` agents at a time. Kernels use them through [`F`], [`D`], [`I`] and [`M`].
+///
+/// The vector types have the layout of arrays of `N` numbers.
+pub(crate) trait Lanes: Copy + Zeroable + Send + Sync + 'static {
+    const N: usize;
+    /// `N` of `f32`.
+    type F: Copy + Zeroable;
+    /// `N` of `f64`.
+    type D: Copy + Zeroable;
+    /// `N` of `i32`.
+    type I: Copy + Zeroable;
+    /// `N` truths.
+    type M: Copy + Zeroable;
+
+    /// Runs `stage` in a function of its own, compiled for this back end's instructions.
+    ///
+    /// The closure must be `#[inline(always)]`, as must all that it calls.
+    fn enter<R>(stage: impl FnOnce() -> R) -> R;
+
+    fn f_splat(value: f32) -> Self::F;
+    fn d_splat(value: f64) -> Self::D;
+    fn i_splat(value: i32) -> Self::I;
+    fn i_shl(a: Self::I, bits: i32) -> Self::I;
+    fn i_sar(a: Self::I, bits: i32) -> Self::I;
+    fn m_bits(m: Self::M) -> u32;
+    fn m_from_bits(bits: u32) -> Self::M;
+
+    // `min` is `if a < b { a } else { b }`, and `max` is `if a > b { a } else { b }`.
+    // Back ends agree on `to_i`, which truncates, only within the range of `i32`.
+    operations! {
+        f_add(a: F, b: F) -> F; f_sub(a: F, b: F) -> F; f_mul(a: F, b: F) -> F; f_div(a: F, b: F) -> F;
+        f_min(a: F, b: F) -> F; f_max(a: F, b: F) -> F; f_sqrt(a: F) -> F;
+        f_lt(a: F, b: F) -> M; f_select(m: M, a: F, b: F) -> F;
+        f_to_d(a: F) -> D; f_to_i(a: F) -> I; f_bits(a: F) -> I; f_from_bits(a: I) -> F;
+
+        d_add(a: D, b: D) -> D; d_sub(a: D, b: D) -> D; d_mul(a: D, b: D) -> D; d_div(a: D, b: D) -> D;
+        d_min(a: D, b: D) -> D; d_max(a: D, b: D) -> D;
+        d_lt(a: D, b: D) -> M; d_select(m: M, a: D, b: D) -> D;
+        d_to_f(a: D) -> F; d_to_i(a: D) -> I;
+        d_low(a: D) -> I; d_high(a: D) -> I; d_from_words(low: I, high: I) -> D;
+
+        i_add(a: I, b: I) -> I; i_sub(a: I, b: I) -> I; i_mul(a: I, b: I) -> I;
+        i_and(a: I, b: I) -> I; i_or(a: I, b: I) -> I; i_xor(a: I, b: I) -> I;
+        i_min(a: I, b: I) -> I; i_max(a: I, b: I) -> I;
+        i_lt(a: I, b: I) -> M; i_eq(a: I, b: I) -> M; i_select(m: M, a: I, b: I) -> I; i_keep(m: M, a: I) -> I;
+        i_to_f(a: I) -> F; i_to_d(a: I) -> D;
+
+        m_and(a: M, b: M) -> M; m_or(a: M, b: M) -> M; m_not(a: M) -> M;
+    }
+
+    /// Loads four words for each lane, from `base` plus eight times the lane's offset, and transposes them.
+    ///
+    /// # Safety
+    /// Each of the first `N` offsets must give 16 readable bytes.
+    unsafe fn load_quads(base: *const u8, offsets: &[u32; MAX_LANES]) -> [Self::I; 4];
+
+    /// The inverse of [`Lanes::load_quads`]: four words for each lane, in lane order.
+    fn to_quads(words: [Self::I; 4], quads: &mut [[i32; 4]; MAX_LANES]);
+}

@@ -1,0 +1,90 @@
+//! What agents move through: gravity, terrain and walls.
+
+mod terrain;
+mod walls;
+
+use std::sync::Arc;
+
+pub use terrain::Terrain;
+pub(crate) use terrain::{Field, STEEP};
+pub(crate) use walls::{REACH, WallLanes, Walls};
+
+use crate::error::Result;
+use crate::range::{self, MAX_SPEED};
+
+/// Gravity, terrain and walls. Cloning one is cheap, so crowds can share it.
+///
+/// ```
+/// use rootstep::{Terrain, World};
+///
+/// let ramp = Terrain::new([0.0, 0.0], 4.0, &[[0.0, 0.0], [1.0, 1.0]])?;
+/// let world = World::new().with_terrain(ramp).with_walls(&[[-5.0, 2.0, 5.0, 2.0]])?;
+/// assert_eq!(world.terrain().map(|terrain| terrain.height(0.0, 2.0)), Some(0.5));
+/// # Ok::<(), rootstep::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct World {
+    gravity: f64,
+    terrain: Option<Terrain>,
+    walls: Option<Arc<Walls>>,
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self { gravity: 9.81, terrain: None, walls: None }
+    }
+}
+
+impl World {
+    /// The Earth's gravity, and no terrain or walls.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the downward pull on falling agents, in m/s².
+    pub fn with_gravity(self, gravity: f64) -> Result<Self> {
+        let gravity = range::between("gravity", gravity, 0.0, MAX_SPEED)
+            .map_err(|error| error.with_help("give its strength, such as 9.81; it always pulls down"))?;
+        Ok(Self { gravity, ..self })
+    }
+
+    /// Sets the ground.
+    #[must_use]
+    pub fn with_terrain(self, terrain: Terrain) -> Self {
+        Self { terrain: Some(terrain), ..self }
+    }
+
+    /// Sets the walls, each `[x0, z0, x1, z1]`. They stop only agents that have a radius, at any height.
+    pub fn with_walls(self, walls: &[[f64; 4]]) -> Result<Self> {
+        let walls = if walls.is_empty() { None } else { Some(Arc::new(Walls::new(walls)?)) };
+        Ok(Self { walls, ..self })
+    }
+
+    /// In m/s².
+    pub fn gravity(&self) -> f64 {
+        self.gravity
+    }
+
+    /// The ground, if it has been set.
+    pub fn terrain(&self) -> Option<&Terrain> {
+        self.terrain.as_ref()
+    }
+
+    /// The walls, as they were given.
+    pub fn walls(&self) -> &[[f64; 4]] {
+        self.walls.as_ref().map_or(&[], |walls| &walls.segments)
+    }
+
+    pub(crate) fn field(&self) -> Option<&Field> {
+        self.terrain.as_ref().map(Terrain::field)
+    }
+
+    pub(crate) fn wall_grid(&self) -> Option<&Walls> {
+        self.walls.as_deref()
+    }
+
+    /// Whether a walker can start to fall.
+    pub(crate) fn has_ledges(&self) -> bool {
+        self.field().is_some_and(|field| !field.clearances.is_empty())
+    }
+}
