@@ -18,6 +18,10 @@ mod clip;
 #[cfg(feature = "import")]
 mod import;
 
+#[cfg(feature = "scenario")]
+#[doc(hidden)]
+pub mod lab;
+
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;

@@ -1,0 +1,1 @@
+//! Tools that measure the engine and try to break it. They are not part of the public API.
