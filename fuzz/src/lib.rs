@@ -1,7 +1,8 @@
-//! What every reader must do with any bytes: give an error that names the file, or clips that measure as finite.
+//! What the fuzz targets share.
 
-use rootstep::{CheckSettings, ClipSettings, Importer};
+use rootstep::{Bank, CheckSettings, ClipSettings, Crowd, Importer, Playback, Result, RootLock, RootTrack};
 
+/// Any bytes must give an error that names the file, or clips that measure as finite.
 pub fn import(name: &str, bytes: &[u8]) {
     match Importer::new().read_bytes(name, bytes, &ClipSettings::new()) {
         Err(error) => assert!(error.to_string().starts_with(name)),
@@ -15,5 +16,45 @@ pub fn import(name: &str, bytes: &[u8]) {
                 clip.check(&CheckSettings::new()).unwrap();
             }
         }
+    }
+}
+
+/// A sound bank or snapshot, patched as `input` says and given a right checksum again, so that its contents are read.
+///
+/// Each eleven bytes of `input` are a place, a width and a value.
+pub fn tampered(sound: &[u8], input: &[u8]) -> Vec<u8> {
+    const HEADER: usize = 32;
+    let mut bytes = sound.to_vec();
+    for [low, high, kind, value @ ..] in input.as_chunks::<11>().0 {
+        let width = 1 << (kind & 3);
+        let at = HEADER + usize::from(u16::from_le_bytes([*low, *high])) % (sound.len() - HEADER) / width * width;
+        match kind {
+            255 => bytes.resize(at + usize::from(value[0]), 0),
+            _ => bytes.iter_mut().skip(at).zip(&value[..width]).for_each(|(byte, new)| *byte = *new),
+        }
+    }
+    let version = u64::from_le_bytes(std::array::from_fn(|index| bytes[8 + index]));
+    let seal = [bytes.len() as u64, xxhash_rust::xxh3::xxh3_64_with_seed(&bytes[HEADER..], version)];
+    bytes[16..HEADER].copy_from_slice(seal.map(u64::to_le_bytes).as_flattened());
+    bytes
+}
+
+/// A small bank with a clip of each playback mode, a locked one and a still pose.
+pub fn small_bank() -> Result<Bank> {
+    let keys = [(0.0, [0.0, 0.9, 0.0], [0.0; 3]), (1.0, [0.1, 1.0, 1.4], [0.02, 0.01, 0.0])];
+    let (track, settings) =
+        (RootTrack::from_angles(keys)?, ClipSettings::new().marker("left", 0.2).marker("right", 0.7));
+    Bank::new(&[
+        track.bake("loop", &settings)?,
+        track.bake("once", &settings.clone().playback(Playback::Once))?,
+        track.bake("locked", &settings.playback(Playback::PingPong).root_lock(RootLock::Zero))?,
+        RootTrack::from_angles([keys[0]])?.bake("still", &ClipSettings::new())?,
+    ])
+}
+
+/// Steps of every length, from none to many loops.
+pub fn step(crowd: &mut Crowd) {
+    for dt in [0.0, 1.0 / 60.0, 0.3, 2.5] {
+        crowd.step(dt).unwrap();
     }
 }

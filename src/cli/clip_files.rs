@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::clip_flags::ClipFlags;
 use super::console;
+use crate::bank::Bank;
 use crate::clip::{Clip, ClipSettings};
 use crate::error::{Error, Result};
 use crate::import::{Imported, NO_ANIMATION};
@@ -105,10 +107,33 @@ impl Inputs {
 
 impl ClipFile {
     fn read(path: &Path, flags: &ClipFlags, settings: &ClipSettings) -> Result<Self> {
+        let baked = |clips| Self { path: path.to_owned(), clips, imported: None };
+        if is_bank(path) {
+            flags.refuse_for("a bank").map_err(|error| error.at(path.display()))?;
+            return Ok(baked(Bank::read(path)?.clips().map(|clip| clip.to_clip()).collect()));
+        }
         let imported = flags.importer().import(path, settings)?;
         let clips = imported.bake(settings).map_err(|error| error.at(path.display()))?;
         Ok(Self { path: path.to_owned(), clips, imported: Some(imported) })
     }
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|end| extensions.iter().any(|known| end.eq_ignore_ascii_case(known)))
+}
+
+/// Whether the name is that of a clip file or a scenario.
+pub(super) fn is_source_name(path: &Path) -> bool {
+    has_extension(path, &EXTENSIONS) || has_extension(path, &["toml"])
+}
+
+/// Whether the file is named as a bank or starts as one. A pipe is not peeked at, since that would use up its start.
+pub(super) fn is_bank(path: &Path) -> bool {
+    let mut start = [0; 8];
+    has_extension(path, &["bank"])
+        || path.is_file()
+            && fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+            && start == *b"ROOTBANK"
 }
 
 /// Each file once, with every folder replaced by the clip files in and below it, sorted by name.
@@ -142,8 +167,7 @@ fn entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     for entry in fs::read_dir(folder)? {
         let (path, hidden) =
             entry.map(|entry| (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b".")))?;
-        let is_clip =
-            path.extension().is_some_and(|end| EXTENSIONS.iter().any(|known| end.eq_ignore_ascii_case(known)));
+        let is_clip = has_extension(&path, &EXTENSIONS);
         // Opening a pipe that happens to lie in the folder would wait for ever.
         if !hidden && (path.is_dir() || is_clip && (path.is_file() || !path.exists())) {
             entries.push(path);

@@ -1,5 +1,6 @@
 //! The command line: one file per command and per output format.
 
+mod bake;
 mod check;
 mod clip_files;
 mod clip_flags;
@@ -29,6 +30,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Look for faults in clips; exit 1 if there is one
     Check(check::Args),
+    /// Bake clips into one bank
+    Bake(bake::Args),
 }
 
 impl Command {
@@ -36,6 +39,7 @@ impl Command {
         match self {
             Self::Inspect(args) => inspect::execute(&args),
             Self::Check(args) => check::execute(&args),
+            Self::Bake(args) => bake::execute(&args),
         }
     }
 }

@@ -12,8 +12,11 @@ use super::{rest_frame, root, sample};
 use crate::clip::{ClipSettings, Feet, Hips, RootTrack, Source, Up};
 use crate::error::{Error, Result};
 
-/// Feet are sampled at about this rate, and at their own keys if those are at least half as dense.
+/// Feet are sampled at about this rate, and at half of it in a take that lasts many minutes.
 const FEET_PER_SECOND: f64 = 60.0;
+const LONG_TAKE_SECONDS: f64 = 300.0;
+/// Feet are sampled at their own keys if those are no further apart than this.
+const FRAME_SECONDS: f64 = 0.051;
 /// Past this, a figure's numbers are nonsense and would overflow what is done with them.
 const FARTHEST_METRES: f64 = 1e12;
 
@@ -109,8 +112,9 @@ fn feet(rig: &Rig, figure: &Figure) -> Option<Feet> {
 fn foot_times(keys: Vec<f64>) -> Vec<f64> {
     const MOST_ADDED: f64 = 16_384.0;
     let (start, end, gaps) = (keys[0], keys[keys.len() - 1], keys.len() - 1);
-    let wanted = ((end - start) * FEET_PER_SECOND).min(gaps as f64 + MOST_ADDED).ceil();
-    let mut times: Vec<f64> = if keys.windows(2).all(|pair| pair[1] - pair[0] < 2.01 / FEET_PER_SECOND) {
+    let rate = if end - start > LONG_TAKE_SECONDS { FEET_PER_SECOND / 2.0 } else { FEET_PER_SECOND };
+    let wanted = ((end - start) * rate).min(gaps as f64 + MOST_ADDED).ceil();
+    let mut times: Vec<f64> = if keys.windows(2).all(|pair| pair[1] - pair[0] < FRAME_SECONDS) {
         // The second key stays, because a take may start there.
         let stride = (gaps as f64 / wanted.max(1.0) + 0.05).max(1.0) as usize;
         keys[..gaps.min(1)].iter().chain(keys[gaps.min(1)..gaps].iter().step_by(stride)).copied().collect()

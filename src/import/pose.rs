@@ -118,11 +118,16 @@ impl Rig<'_> {
         // Keys a rounding error away from each other, or from an end, are the same key.
         let apart = STEP_SECONDS / 2.0;
         let mut times = vec![start];
-        for &joint in joints {
-            let keys = self.take.key_times(joint);
+        let mut before = Cow::default();
+        for keys in joints.iter().map(|&joint| self.take.key_times(joint)) {
+            // Most files key every joint at the same times.
+            if keys.is_empty() || keys == before {
+                continue;
+            }
             times.extend(keys.iter().filter(|&&time| time > start + apart && time < end - apart));
             times.sort_by(f64::total_cmp);
             times.dedup_by(|later, kept| *later - *kept < apart);
+            before = keys;
         }
         times.extend((end > start).then_some(end));
         times

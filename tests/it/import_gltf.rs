@@ -38,7 +38,8 @@ impl Gltf {
     /// Hips that glide at this position, over two feet at the origin.
     pub(crate) fn figure(hips: [f32; 3]) -> Self {
         let foot = |name| json!({"name": name, "translation": hips.map(|part| -part)});
-        let nodes = json!([{"children": [1]}, {"translation": hips, "children": [2, 3]}, foot("foot.L"), foot("foot.R")]);
+        let nodes =
+            json!([{"children": [1]}, {"translation": hips, "children": [2, 3]}, foot("foot.L"), foot("foot.R")]);
         Self::new(nodes).channel(0, "translation", "LINEAR", &[0.0, 1.0], &[0.0, 0.0, 0.0, 2.0, 0.0, 0.0])
     }
 
@@ -185,7 +186,8 @@ fn unit_and_up_override_the_format() {
 
 #[test]
 fn cameras_and_props_are_not_the_root() {
-    let nodes = json!([{"name": "dolly", "children": [1]}, {"camera": 0}, {"name": "hip_flask"}, {"children": [4]}, {}]);
+    let nodes =
+        json!([{"name": "dolly", "children": [1]}, {"camera": 0}, {"name": "hip_flask"}, {"children": [4]}, {}]);
     let file = Gltf::new(nodes).gliding(0).gliding(1).gliding(4);
     assert_eq!(file.clone().with("/nodes/2/name", json!("ball")).clip().root(), "#4");
     assert_eq!(file.gliding(2).with("/skins", json!([{"joints": [4]}])).clip().root(), "#4");

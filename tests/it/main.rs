@@ -2,6 +2,7 @@
 
 mod clip;
 mod clip_data;
+mod clip_tools;
 mod import;
 mod import_bvh;
 mod import_csv;

@@ -24,6 +24,8 @@ pub(super) struct Bvh {
     /// A row of `width` values for each of `times`.
     values: Vec<f64>,
     width: usize,
+    /// For each joint, whether any of its channels ever changes.
+    varies: Vec<bool>,
     times: Vec<f64>,
     frame_time: f64,
     /// Whether a root's position channels add to its OFFSET, in place of replacing it.
@@ -72,7 +74,8 @@ impl Bvh {
         }
         let times = (0..frames).map(|frame| frame as f64 * frame_time).collect();
         let skeleton = Skeleton::new(joints)?;
-        Ok(Self { skeleton, channels, values, width, times, frame_time, adds_offset: false, warnings })
+        let varies = varying(&channels, &values, width);
+        Ok(Self { skeleton, channels, varies, values, width, times, frame_time, adds_offset: false, warnings })
     }
 
     fn at_frame(&self, joint: usize, frame: usize) -> Transform {
@@ -84,6 +87,7 @@ impl Bvh {
                 Channel::Position(axis) if adds => local.translation[axis] += value,
                 Channel::Position(axis) => local.translation[axis] = value,
                 Channel::Scale(axis) => local.scale[axis] = value,
+                Channel::Rotation(_) if value == 0.0 => {}
                 Channel::Rotation(axis) => {
                     let (sin, cos) = libm::sincos(value.to_radians() / 2.0);
                     local.rotation *= DQuat::from_vec4((DVec3::AXES[axis] * sin).extend(cos));
@@ -138,6 +142,19 @@ impl Bvh {
     }
 }
 
+fn varying(channels: &[Channels], values: &[f64], width: usize) -> Vec<bool> {
+    let mut varies = vec![false; channels.len()];
+    let columns = |joint: usize| channels[joint].first..channels[joint].first + channels[joint].kinds.len();
+    let mut still: Vec<usize> = (0..channels.len()).filter(|&joint| !columns(joint).is_empty()).collect();
+    for row in values.chunks_exact(width) {
+        still.retain(|&joint| {
+            varies[joint] = row[columns(joint)] != values[columns(joint)];
+            !varies[joint]
+        });
+    }
+    varies
+}
+
 /// The power of ten by which the OFFSETs are out, against the root's positions.
 ///
 /// Both the root's height and its bobbing must fit the legs at that scale: a root that is merely low does not bob less.
@@ -161,7 +178,7 @@ impl Take for Bvh {
     }
 
     fn key_times(&self, joint: usize) -> Cow<'_, [f64]> {
-        Cow::Borrowed(if self.channels[joint].kinds.is_empty() { &[] } else { &self.times })
+        Cow::Borrowed(if self.varies[joint] { &self.times } else { &[] })
     }
 
     fn is_linear(&self, _: usize) -> bool {
@@ -170,7 +187,7 @@ impl Take for Bvh {
 
     fn local(&self, joint: usize, time: f64) -> Transform {
         let last = self.times.len() - 1;
-        let place = if last == 0 { 0.0 } else { time / self.frame_time };
+        let place = if self.varies[joint] { time / self.frame_time } else { 0.0 };
         let frame = ((place + 1e-7) as usize).min(last);
         let (from, share) = (self.at_frame(joint, frame), place - frame as f64);
         if frame == last || share < 1e-7 {

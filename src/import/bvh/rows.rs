@@ -14,7 +14,9 @@ const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] =
 /// Reads `width` values for each frame. `text` starts on line `first_line`, and the file claims `stated` frames.
 pub(super) fn parse(text: &str, first_line: usize, width: usize, stated: f64) -> Result<Vec<f64>> {
     let rows = || {
-        let lines = text.split('\n').map(str::trim).zip(first_line..);
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]);
+        let lines =
+            ends.scan(0, |start, end| Some(text[std::mem::replace(start, end + 1)..end].trim())).zip(first_line..);
         lines.filter(|(row, _)| !row.is_empty() && !is_comment(row.as_bytes()))
     };
     // Some writers break a frame over several lines, or none. Only the stated count can then confirm the reading.
