@@ -1,1 +1,4 @@
 //! Tools that measure the engine and try to break it. They are not part of the public API.
+pub mod baseline;
+pub mod measure;
+pub mod streaming;
