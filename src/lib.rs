@@ -10,6 +10,7 @@ mod spelling;
 mod bank;
 mod crowd;
 mod kernel;
+mod locomotion;
 mod simd;
 mod store;
 mod world;
@@ -28,10 +29,11 @@ pub mod cli;
 
 pub use bank::{Bank, ClipId, ClipView, Delta};
 pub use crowd::{
-    Agent, Apply, Attach, Blend, Chunk, Crowd, Extraction, Instance, Montage, Move, Movement, Offset, OffsetMode,
-    Options, Play, Settings, Snapshot, Spawn, Step, Teleport, Transform, Warp, Weighted,
+    Agent, Apply, Approach, Attach, Blend, BlendSpace, Chunk, Crowd, Extraction, Instance, Montage, Move, Movement,
+    Offset, OffsetMode, Options, Play, Settings, Snapshot, Spawn, Steer, Step, Teleport, Transform, Warp, Weighted,
 };
 pub use kernel::{Event, EventKind};
+pub use locomotion::Locomotion;
 pub use simd::Backend;
 pub use store::{AgentId, Heading};
 pub use world::{Terrain, World};

@@ -73,13 +73,15 @@ impl Blend {
     fn start(&self, bank: &Bank, block: &mut Block<'_>, seat: usize) -> bool {
         let mut mixer = Mixer::read(bank, block, seat);
         mixer.blend(&self.clips[..self.len], self.sync, self.keep_speed);
+        mixer.pace_outgoing(block.leave_locomotion(seat));
         leave_clip(block, seat, self.fade);
         mixer.write(block, seat, self.fade)
     }
 }
 
 impl Crowd {
-    /// Switches agents to a mix of clips. It ends any queued clip or warp of the old one, but not a montage.
+    /// Switches agents to a mix of clips. It ends any steering, and any queued clip or warp of the old one,
+    /// but not a montage.
     ///
     /// A clip that is already playing keeps its time, so this can be called every frame with new weights. A new clip
     /// starts at 0 or, when synced, at the phase of the heaviest that is playing.

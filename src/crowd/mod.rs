@@ -1,12 +1,15 @@
 //! The crowd: ids, commands, the step, and reading, hashing and saving its state.
 
 mod agent;
+mod approach;
 mod attach;
 mod blend;
+mod blend_space;
 mod events;
 mod families;
 mod hash;
 mod instances;
+mod locomotion;
 mod montage;
 mod moves;
 mod offset;
@@ -29,9 +32,12 @@ use std::fmt;
 use std::sync::Arc;
 
 pub use agent::{Agent, Weighted};
+pub use approach::Approach;
 pub use attach::Attach;
 pub use blend::Blend;
+pub use blend_space::BlendSpace;
 pub use instances::Instance;
+pub use locomotion::Steer;
 pub use montage::Montage;
 pub use moves::{Move, Teleport, Transform};
 pub use offset::{Offset, OffsetMode};
@@ -50,6 +56,7 @@ use self::slots::Slots;
 use crate::bank::{Bank, ClipId, ClipView};
 use crate::error::{Error, ErrorKind, Result};
 use crate::kernel::Timer;
+use crate::locomotion::Gaits;
 use crate::simd::{Backend, Detected};
 use crate::store::{AgentId, BLOCK, Block, Store};
 use crate::world::World;
@@ -85,6 +92,7 @@ pub struct Crowd {
     pub(crate) store: Store,
     pub(crate) timer: Option<Arc<dyn Timer>>,
     world: World,
+    gaits: Option<Arc<Gaits>>,
     options: Options,
     backend: Detected,
     threads: Threads,
@@ -101,6 +109,7 @@ impl Crowd {
             store: Store::new(true, true),
             timer: None,
             world: World::new(),
+            gaits: None,
             options: Options::new(),
             backend: Detected::widest(),
             threads: Threads::Callers,

@@ -74,6 +74,7 @@ impl Play {
     fn start(&self, bank: &Bank, block: &mut Block<'_>, seat: usize) -> bool {
         let mut mixer = Mixer::read(bank, block, seat);
         mixer.play(self.clip, bank.view(self.clip).clock(self.clip_time).unwrap_or_default());
+        mixer.pace_outgoing(block.leave_locomotion(seat));
         let dropped = mixer.write(block, seat, self.fade);
         leave_clip(block, seat, self.fade);
         block.side.queue.set(seat, self.then.map(|next| Queue { clip: next.0, ..Queue::default() }));
@@ -100,7 +101,8 @@ pub(super) fn clock_at(clip: ClipView<'_>, clock: f64, time: f64) -> f64 {
 }
 
 impl Crowd {
-    /// Switches agents to a clip. It ends any blend, queued clip or warp of the old one, but not a montage.
+    /// Switches agents to a clip. It ends any steering, and any blend, queued clip or warp of the old one,
+    /// but not a montage.
     pub fn play(&mut self, ids: &[AgentId], plays: &[Play]) -> Result<()> {
         self.check_each(ids, plays, |_, play| play.check(&self.bank))?;
         self.transition(paired(ids, plays), |play, agent| play.smoothing(agent.layer_count()), Play::start)

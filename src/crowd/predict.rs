@@ -15,6 +15,7 @@ impl Crowd {
         let options = Options::new().backend(self.backend()).deltas(false).poses(false).threads(1);
         let mut copy = Self::with_options(self.bank.clone(), options)?;
         copy.set_world(self.world.clone());
+        copy.gaits.clone_from(&self.gaits);
         let family = self.with_families(ids)?;
         let copies = copy.import(&self.export(&family)?)?.to_vec();
         copy.set(&copies, &[Settings::new().apply(Apply::Owner)])?;

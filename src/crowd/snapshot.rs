@@ -163,6 +163,10 @@ impl Crowd {
     /// Makes the rows from `first` on, which came from `source`, ready to step.
     fn settle_in(&mut self, source: &Snapshot, first: usize) {
         self.provision(first);
+        if self.gaits.is_none() && self.store.sides.iter().any(|side| side.steer.len() > 0) {
+            // With no gaits to be had, steered agents play on as they are.
+            _ = self.gaits();
+        }
         self.families.make_room(&self.store);
         if source.foreign {
             self.families.refresh(&mut self.store, &self.slots);

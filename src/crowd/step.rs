@@ -9,6 +9,7 @@ use super::work::StepBlocks;
 use crate::bank::Bank;
 use crate::error::Result;
 use crate::kernel::{Context, Timer};
+use crate::locomotion::Gaits;
 use crate::range::{self, MAX_SECONDS};
 use crate::simd::Detected;
 use crate::store::Blocks;
@@ -20,6 +21,7 @@ pub(super) struct Shared<'a> {
     pub backend: Detected,
     pub bank: &'a Bank,
     pub world: &'a World,
+    pub gaits: Option<&'a Gaits>,
     pub events: &'a EventBuffer,
     pub timer: Option<&'a dyn Timer>,
     pub dt: f64,
@@ -46,7 +48,8 @@ pub struct Chunk<'a> {
 impl Chunk<'_> {
     /// Steps its agents.
     pub fn run(self) {
-        self.shared.enter(|context| self.shared.backend.run(StepBlocks { blocks: self.blocks, context }));
+        let Shared { backend, gaits, .. } = self.shared;
+        self.shared.enter(|context| backend.run(StepBlocks { blocks: self.blocks, context, gaits }));
     }
 
     fn take(&mut self, blocks: usize) -> Self {
@@ -98,8 +101,9 @@ impl Step<'_> {
     pub fn finish(self) {}
 
     fn whole(&mut self) -> Chunk<'_> {
-        let Crowd { backend, bank, world, events, timer, store, .. } = self.crowd;
-        let shared = Shared { backend: *backend, bank, world, events, timer: timer.as_deref(), dt: self.dt };
+        let Crowd { backend, bank, world, events, timer, store, gaits, .. } = self.crowd;
+        let (gaits, timer) = (gaits.as_deref(), timer.as_deref());
+        let shared = Shared { backend: *backend, bank, world, gaits, events, timer, dt: self.dt };
         Chunk { blocks: store.blocks(), shared }
     }
 }

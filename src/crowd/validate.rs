@@ -5,8 +5,8 @@ use super::families::chain;
 use super::slots::Slots;
 use crate::bank::{Bank, ClipId};
 use crate::error::{Error, Result};
-use crate::range::MAX_FACTOR;
-use crate::store::{BLOCK, Drive, Layer, Role, Side, Store, WarpRow};
+use crate::range::{MAX_FACTOR, MAX_METRES};
+use crate::store::{BLOCK, Drive, Layer, Role, Side, SteerRow, Store, WarpRow};
 
 /// A field, and what is wrong with it.
 type Fault = String;
@@ -51,6 +51,7 @@ fn agent(store: &Store, slots: &Slots, bank: &Bank, row: usize) -> Result<(), Fa
     playhead(bank, columns.clip[row], columns.clock[row])?;
     require(columns.rate[row].abs() <= MAX_FACTOR, "the rate", columns.rate[row], "within its limit")?;
     mix(bank, side, seat, columns.clip[row])?;
+    steering(bank, side, seat)?;
     if let Some(queue) = side.queue.get(seat) {
         playhead(bank, queue.clip, 0.0)?;
     }
@@ -95,6 +96,22 @@ fn agent(store: &Store, slots: &Slots, bank: &Bank, row: usize) -> Result<(), Fa
         )?;
     }
     Ok(())
+}
+
+fn steering(bank: &Bank, side: &Side, seat: usize) -> Result<(), Fault> {
+    let (steer, approach) = (side.steer.get(seat).copied().unwrap_or_default(), side.approach.get(seat));
+    let fits =
+        (0..=SteerRow::APPROACH).contains(&steer.mode) && (steer.mode == SteerRow::APPROACH) == approach.is_some();
+    require(fits, "the mode of steering", steer.mode, "one that it has the state for")?;
+    require((0.0..=2.0).contains(&steer.stretch), "the stretch of its strides", steer.stretch, "from 0 to 2")?;
+    let speeds = [steer.speed, steer.velocity_x, steer.velocity_z, steer.turn_rate, steer.curving];
+    let most = speeds.into_iter().map(f32::abs).fold(0.0, f32::max);
+    require(most <= 1e9 && steer.speed >= 0.0, "a wanted speed or turn rate", most, "within its limit")?;
+    require(steer.x.abs().max(steer.z.abs()) <= MAX_METRES, "the wanted position", steer.x, "within its limit")?;
+    let Some(approach) = approach else { return Ok(()) };
+    let flags = approach.flags & !WarpRow::HEADING;
+    require(flags == WarpRow::POSITION, "an approach's flags", approach.flags, "those of a new warp")?;
+    [approach.left, approach.right].into_iter().try_for_each(|clip| playhead(bank, clip, 0.0))
 }
 
 fn mix(bank: &Bank, side: &Side, seat: usize, lead: i32) -> Result<(), Fault> {

@@ -3,6 +3,7 @@
 use super::Crowd;
 use crate::kernel::general::{Cause, Scratch};
 use crate::kernel::{Context, Push, plain};
+use crate::locomotion::{self, Gaits};
 use crate::simd::{Kernel, Lanes};
 use crate::store::{BLOCK, Block, Blocks, Mask};
 
@@ -10,6 +11,7 @@ use crate::store::{BLOCK, Block, Blocks, Mask};
 pub(super) struct StepBlocks<'a, 'b> {
     pub blocks: Blocks<'a>,
     pub context: Context<'b>,
+    pub gaits: Option<&'b Gaits>,
 }
 
 impl Kernel for StepBlocks<'_, '_> {
@@ -24,12 +26,18 @@ impl Kernel for StepBlocks<'_, '_> {
             }
             let all = Mask::first(block.len);
             let mut left = if context.world.field().is_some() { all } else { block.side.featured() };
+            let steered = block.side.steer.mask() & !block.side.locked;
+            left = left | steered;
             if left != all {
                 left = plain::run::<L>(&mut block, context, left);
             }
             left = left & all & !block.side.locked;
+            if let Some(gaits) = self.gaits.filter(|_| !steered.is_empty()) {
+                locomotion::step(scratch.get_or_insert_with(Scratch::<L>::new), &mut block, context, gaits, steered);
+                left = left & !steered;
+            }
             if !left.is_empty() {
-                scratch.get_or_insert_with(Scratch::<L>::new).step(&mut block, context, left, false);
+                scratch.get_or_insert_with(Scratch::<L>::new).step(&mut block, context, left);
             }
         }
     }
@@ -57,7 +65,7 @@ impl Kernel for Job<'_, '_> {
     fn run<L: Lanes>(mut self) {
         let (mut scratch, block, context) = (Scratch::<L>::new(), &mut self.block, &self.context);
         match self.task {
-            Task::Step => scratch.step(block, context, self.mask, false),
+            Task::Step => scratch.step(block, context, self.mask),
             Task::Ground => scratch.ground(block, context, self.mask),
             Task::Push(push, cause) => scratch.push(block, context, self.mask, push, cause),
         }

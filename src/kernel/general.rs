@@ -53,11 +53,20 @@ impl<L: Lanes> Scratch<L> {
         Self(Zeroable::zeroed())
     }
 
-    /// Steps the agents of `mask`. With `adding`, their deltas go on from an earlier part of the same step.
-    pub(crate) fn step(&mut self, block: &mut Block<'_>, context: &Context<'_>, mask: Mask, adding: bool) {
+    /// Steps the agents of `mask`.
+    pub(crate) fn step(&mut self, block: &mut Block<'_>, context: &Context<'_>, mask: Mask) {
+        self.step_in_parts(block, context, mask, context.dt / parts(context.dt) as f64, false);
+    }
+
+    /// Takes them through one part of a step. With `adding`, their deltas go on from an earlier part.
+    pub(crate) fn step_part(&mut self, block: &mut Block<'_>, context: &Context<'_>, mask: Mask, adding: bool) {
+        self.step_in_parts(block, context, mask, context.dt, adding);
+    }
+
+    fn step_in_parts(&mut self, block: &mut Block<'_>, context: &Context<'_>, mask: Mask, part: f64, adding: bool) {
         self.batches(block, context, mask, |passes, block| {
             for _ in 0..MAX_PASSES {
-                pass_once(passes, block, context);
+                pass_once(passes, block, context, part);
                 let mut more = false;
                 stage!(passes, context, Schedule, |pass| more |= boundary::cross(pass, block, context));
                 if !more {
@@ -134,8 +143,7 @@ fn load<L: Lanes>(
 }
 
 /// Takes each lane to its next boundary.
-fn pass_once<L: Lanes>(passes: &mut [Pass<L>], block: &mut Block<'_>, context: &Context<'_>) {
-    let part = context.dt / parts(context.dt) as f64;
+fn pass_once<L: Lanes>(passes: &mut [Pass<L>], block: &mut Block<'_>, context: &Context<'_>, part: f64) {
     let mixes = block.side.mix.len() > 0;
     stage!(passes, context, Schedule, |pass| cut::cut(pass, block, context, part));
     if mixes {

@@ -45,6 +45,8 @@ pub(crate) fn parts(dt: f64) -> usize {
 /// What a profile divides a step into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stage {
+    /// Locomotion.
+    Decide,
     /// Loading and storing the agents that use features, and cutting their steps.
     Schedule,
     Advance,

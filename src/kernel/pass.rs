@@ -64,6 +64,8 @@ pub(super) struct Pass<L: Lanes> {
     pub drive: DriveLanes<L>,
     /// The lanes that have a row in the drive table.
     pub driven: M<L>,
+    /// What an approach multiplies travel by.
+    pub stretch: F<L>,
     pub flying: M<L>,
     pub falling: M<L>,
     pub fall_speed: D<L>,
@@ -109,6 +111,7 @@ impl<L: Lanes> Pass<L> {
         (self.delta, self.delta_yaw) = ([F::zero(); 3], I::zero());
 
         self.load_drive(block);
+        self.load_steering(block);
         self.flying = self.drive.modes.has(Drive::FLYING);
         self.free = live & !self.drive.modes.has(Drive::CONTROLLER);
         self.held = seats.within(&block.side.held);
@@ -142,6 +145,16 @@ impl<L: Lanes> Pass<L> {
             radius: drive.radius.only(has),
             step_height: has.select(drive.step_height, step_height),
         };
+    }
+
+    #[inline(always)]
+    fn load_steering(&mut self, block: &mut Block<'_>) {
+        self.stretch = 1.0.into();
+        if let Some(rows) = self.seats.rows(block.side.steer.used(), self.active) {
+            let (steer, has) = (rows.get(), rows.has & !self.seats.within(&block.side.locked));
+            self.drive.turn_rate += steer.turn_rate.only(has);
+            (self.driven, self.stretch) = (self.driven | has, has.select(steer.stretch, self.stretch));
+        }
     }
 
     /// Writes back the transform and, where it has changed, whether the agent is falling.

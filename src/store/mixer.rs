@@ -35,13 +35,9 @@ pub(crate) struct Mixer<'a> {
     keep_to: f32,
 }
 
-fn free(clip: ClipId, clock: f64) -> Layer {
-    Layer { clock, clip: clip.0, stride: Layer::FREE, pace: 1.0, ..Layer::default() }
-}
-
 impl<'a> Mixer<'a> {
     pub(crate) fn new(bank: &'a Bank, clip: i32, clock: f64, side: &Side, seat: usize) -> Self {
-        let lead = Layer { from: 1.0, motion_from: 1.0, to: 1.0, ..free(ClipId(clip), clock) };
+        let lead = Layer { from: 1.0, motion_from: 1.0, to: 1.0, ..Layer::free(ClipId(clip), clock) };
         let mut mixer = Self { bank, layers: [lead; ROOM], len: 1, wanted: 1, phase: 0.0, keep: 0.0, keep_to: 0.0 };
         let Some(mix) = side.mix.get(seat) else { return mixer };
         let progress = (1.0 - mix.fade_left as f32 * mix.fade_rate).max(0.0);
@@ -90,7 +86,15 @@ impl<'a> Mixer<'a> {
     /// Wants one clip alone, from `clock`.
     pub(crate) fn play(&mut self, clip: ClipId, clock: f64) {
         self.release();
-        self.want(None, free(clip, clock), 1.0);
+        self.want(None, Layer::free(clip, clock), 1.0);
+    }
+
+    /// Wants new layers, heaviest first, with the `phase` of those that are synced. The old ones keep their own pace.
+    pub(crate) fn replace(&mut self, layers: &[Layer], phase: f64) {
+        self.release();
+        self.unsync();
+        layers.iter().for_each(|&layer| self.want(None, layer, layer.to));
+        self.phase = phase;
     }
 
     /// Wants a blend of different clips, heaviest first. A clip that is already playing keeps its time.
@@ -107,8 +111,8 @@ impl<'a> Mixer<'a> {
             let reused = self.heaviest(|layer| layer.clip == clip.0 && reusable(layer));
             let new = match self.heaviest(|layer| layer.clip == clip.0) {
                 _ if sync => aligned(view, by_footfalls, ordinal, self.phase),
-                Some(playing) => free(clip, self.layers[playing].clock),
-                None => free(clip, view.start()),
+                Some(playing) => Layer::free(clip, self.layers[playing].clock),
+                None => Layer::free(clip, view.start()),
             };
             self.want(reused, new, weight);
         }
@@ -163,9 +167,10 @@ impl<'a> Mixer<'a> {
     }
 
     /// Multiplies the speed of the free layers that are on their way out.
-    #[allow(dead_code, reason = "for locomotion")]
     pub(crate) fn pace_outgoing(&mut self, factor: f32) {
-        self.layers[self.wanted..self.len].iter_mut().for_each(|layer| layer.pace *= factor);
+        self.layers[self.wanted..self.len]
+            .iter_mut()
+            .for_each(|layer| layer.pace = (layer.pace * factor).clamp(-1e4, 1e4));
     }
 
     /// Drops the layers that would not be seen and, if there are still too many, the lightest. Says whether one that
@@ -248,5 +253,5 @@ pub(crate) fn aligned(clip: ClipView<'_>, by_footfalls: bool, ordinal: usize, ph
     let strides = clip.strides(by_footfalls);
     let stride = strides[ordinal % strides.len()];
     let clock = (stride.start + phase * stride.length) % clip.track().length();
-    Layer { stride: stride.first + stride.ordinal, ..free(clip.id(), clock) }
+    Layer { stride: stride.first + stride.ordinal, ..Layer::free(clip.id(), clock) }
 }

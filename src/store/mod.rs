@@ -10,7 +10,7 @@ mod types;
 
 pub(crate) use columns::{BlockColumns, Columns, Role, Span};
 pub(crate) use mask::Mask;
-pub(crate) use mixer::{Fade, MAX_LAYERS, Mixer};
+pub(crate) use mixer::{Fade, MAX_LAYERS, Mixer, aligned, stride_at};
 pub(crate) use records::*;
 pub(crate) use side::{EXTRA_LAYERS, Side};
 pub(crate) use table::{Packed, Table};
@@ -27,6 +27,18 @@ pub(crate) struct Block<'a> {
     pub side: &'a mut Side,
     /// Its agents sit in the first `len` seats. The rest hold zeros, which are safe to step.
     pub len: usize,
+}
+
+impl Block<'_> {
+    /// Takes an agent back from locomotion, if it is steered, and gives the factor by which its rate has fallen to 1.
+    pub(crate) fn leave_locomotion(&mut self, seat: usize) -> f32 {
+        if self.side.steer.get(seat).is_none() {
+            return 1.0;
+        }
+        self.side.steer.set(seat, None);
+        self.side.approach.set(seat, None);
+        std::mem::replace(&mut self.columns.rate[seat], 1.0) as f32
+    }
 }
 
 /// A run of whole blocks.

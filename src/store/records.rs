@@ -75,6 +75,11 @@ record! {
 
 impl Layer {
     pub(crate) const FREE: i32 = -1;
+
+    /// A layer that keeps its own time, and has no weight yet.
+    pub(crate) fn free(clip: crate::bank::ClipId, clock: f64) -> Self {
+        Self { clock, clip: clip.0, stride: Self::FREE, pace: 1.0, ..Self::default() }
+    }
 }
 
 record! {
@@ -264,4 +269,60 @@ impl Link {
     pub(crate) fn with_driver(self, driver: super::AgentId) -> Self {
         Self { slot: driver.slot() as i32, generation: driver.generation() as i32, ..self }
     }
+}
+
+record! {
+    /// What is wanted of an agent under locomotion, and what has been decided.
+    struct SteerRow, SteerLanes {
+        /// Radians a second, besides the clip's and the host's.
+        turn_rate: f32,
+        /// Multiplies the clip's travel, in the last strides of an approach.
+        stretch: f32,
+        /// Its row in the crowd's table of gaits, or −1. A row whose clip is not the agent's counts as none.
+        gait: i32,
+        /// The turn rate that its path has lately had.
+        curving: f32,
+        /// The wanted position, which moves on at the wanted velocity.
+        x: f64,
+        z: f64,
+        velocity_x: f32,
+        velocity_z: f32,
+        /// The fastest that it closes on the position.
+        speed: f32,
+        mode: i32,
+    }
+}
+
+impl SteerRow {
+    pub(crate) const VELOCITY: i32 = 0;
+    pub(crate) const TO: i32 = 1;
+    pub(crate) const FOLLOW: i32 = 2;
+    pub(crate) const APPROACH: i32 = 3;
+
+    pub(crate) fn new() -> Self {
+        Self { stretch: 1.0, gait: -1, ..Self::default() }
+    }
+}
+
+record! {
+    /// The rest of an interaction point, whose x and z are in the agent's [`SteerRow`].
+    struct ApproachRow, ApproachLanes {
+        y: f64,
+        /// Those of the [`WarpRow`] that it becomes.
+        flags: i32,
+        heading: i32,
+        /// The entry clips, and the metres from each one's start to its end.
+        left: i32,
+        right: i32,
+        left_reach: f32,
+        right_reach: f32,
+        /// The foot that had last landed at the last decision: 0 for the left, 1 for the right.
+        foot: i32,
+        spare_1: i32,
+        spare_2: f64,
+    }
+}
+
+impl ApproachRow {
+    pub(crate) const NO_FOOT: i32 = -1;
 }

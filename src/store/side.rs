@@ -74,6 +74,8 @@ tables! {
     warp: WarpRow,
     miss: Miss,
     link: Link,
+    steer: SteerRow,
+    approach: ApproachRow,
 }
 
 impl Side {
@@ -88,6 +90,14 @@ impl Side {
     pub(crate) fn provision(&mut self, ledges: bool) {
         self.fall.reserve(if ledges { BLOCK } else { 0 });
         self.pending.reserve(self.offset.len().min(self.drive.len()));
-        self.miss.reserve(if self.warp.len() > 0 { self.warp.len() + self.miss.len() } else { 0 });
+        let warps = self.warp.len() + self.approach.len();
+        self.warp.reserve(warps);
+        self.miss.reserve(if warps > 0 { warps + self.miss.len() } else { 0 });
+        if self.steer.len() > 0 {
+            // A gait of two clips fades into another, and an entry clip may interrupt. A host's blend can need more.
+            let crowded = !(self.layers[1].mask() & self.steer.mask()).is_empty();
+            self.mix.reserve(BLOCK);
+            self.layers.iter_mut().take(if crowded { EXTRA_LAYERS } else { 4 }).for_each(|table| table.reserve(BLOCK));
+        }
     }
 }

@@ -1,0 +1,184 @@
+//! Steering: telling agents where to go, and leaving the clips to them.
+
+use std::sync::Arc;
+
+use super::{Agent, Crowd};
+use crate::bank::ClipId;
+use crate::error::Result;
+use crate::locomotion::{Gaits, Locomotion};
+use crate::range::{self, MAX_METRES, MAX_SPEED};
+use crate::store::{AgentId, BLOCK, Block, Mask, SteerRow};
+
+/// A walking pace, in metres a second.
+pub(super) const USUAL_SPEED: f64 = 1.4;
+
+/// What is wanted of an agent, for [`Crowd::steer`]. It holds until it is replaced. Heights are ignored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Steer {
+    mode: i32,
+    position: [f64; 3],
+    velocity: [f64; 3],
+    speed: f64,
+}
+
+impl Steer {
+    /// Go at this velocity, in world axes. Ground that is lost in starting and turning is not made up.
+    pub fn velocity(velocity: [f64; 3]) -> Self {
+        Self { mode: SteerRow::VELOCITY, position: [0.0; 3], velocity, speed: USUAL_SPEED }
+    }
+
+    /// Go straight to this position, and stand within a few centimetres of it.
+    pub fn to(position: [f64; 3]) -> Self {
+        Self { mode: SteerRow::TO, position, velocity: [0.0; 3], speed: USUAL_SPEED }
+    }
+
+    /// Keep with a point that is at `position` now and moves on at `velocity`, such as a crowd simulator's agent.
+    pub fn follow(position: [f64; 3], velocity: [f64; 3]) -> Self {
+        Self { mode: SteerRow::FOLLOW, position, velocity, speed: USUAL_SPEED }
+    }
+
+    /// The fastest that it closes on its position, in metres a second: 1.4 by default.
+    pub fn speed(self, speed: f64) -> Self {
+        Self { speed, ..self }
+    }
+
+    fn check(&self) -> Result<()> {
+        range::all_within("the wanted position", self.position, MAX_METRES)?;
+        range::all_within("the wanted velocity", self.velocity, MAX_SPEED)?;
+        range::between("the speed", self.speed, 0.0, MAX_SPEED).map(drop)
+    }
+
+    /// `old`, with this wanted of it.
+    #[inline]
+    fn row(&self, old: &SteerRow) -> SteerRow {
+        let ([x, _, z], [velocity_x, _, velocity_z]) = (self.position, self.velocity.map(|part| part as f32));
+        let speed = if self.mode == SteerRow::VELOCITY { 0.0 } else { self.speed as f32 };
+        SteerRow { x, z, velocity_x, velocity_z, speed, mode: self.mode, ..*old }
+    }
+
+    pub(super) fn start(&self, block: &mut Block<'_>, seat: usize) {
+        let side = &mut *block.side;
+        side.steer.set(seat, Some(self.row(side.steer.get(seat).unwrap_or(&SteerRow::new()))));
+        side.approach.set(seat, None);
+    }
+}
+
+impl Crowd {
+    /// Sets the clips that steered agents choose from, and how. Until it is called they use [`Locomotion::new`].
+    ///
+    /// Like the world, this is no part of a snapshot or of the hash, so set it before restoring one.
+    pub fn set_locomotion(&mut self, locomotion: &Locomotion) -> Result<()> {
+        self.gaits = Some(Arc::new(Gaits::new(&self.bank, locomotion)?));
+        for side in &mut self.store.sides {
+            let rows = side.steer.used().map(|packed| packed.rows.iter_mut());
+            rows.into_iter().flatten().for_each(|row| row.gait = SteerRow::new().gait);
+        }
+        Ok(())
+    }
+
+    /// The gaits, which are sorted from the bank when they are first needed.
+    pub(crate) fn gaits(&mut self) -> Result<Arc<Gaits>> {
+        let gaits = match self.gaits.take() {
+            Some(gaits) => gaits,
+            None => Arc::new(Gaits::new(&self.bank, &Locomotion::new())?),
+        };
+        Ok(self.gaits.insert(gaits).clone())
+    }
+
+    /// Hands agents to locomotion, which from then on picks their clips, rates and turns.
+    ///
+    /// It waits while an agent is in a montage, warped or attached. [`Crowd::play`] and [`Crowd::blend`] take the
+    /// agent back, and set its rate to 1.
+    ///
+    /// ```
+    /// use rootstep::{Bank, Crowd, Spawn, Steer};
+    ///
+    /// let mut crowd = Crowd::new(Bank::builtin());
+    /// let ids = crowd.spawn([Spawn::new(crowd.bank().find("idle")?)])?.to_vec();
+    /// crowd.steer(&ids, &[Steer::to([3.0, 0.0, -4.0])])?;
+    /// crowd.step(8.0)?;
+    /// let [x, _, z] = crowd.agent(ids[0])?.position();
+    /// assert!((x - 3.0).abs() < 0.06 && (z + 4.0).abs() < 0.06);
+    /// # Ok::<(), rootstep::Error>(())
+    /// ```
+    pub fn steer(&mut self, ids: &[AgentId], steers: &[Steer]) -> Result<()> {
+        self.check_each(ids, steers, |_, steer| steer.check())?;
+        self.gaits()?;
+        self.apply_each(ids, steers, |_, block, seat, steer| steer.start(block, seat));
+        Ok(())
+    }
+
+    /// [`Steer::velocity`] for every row, from the columns x and z.
+    ///
+    /// It passes over agents that are on an approach, and those that play or hold a one-shot of the host's.
+    pub fn steer_velocities(&mut self, [x, z]: [&[f64]; 2]) -> Result<()> {
+        self.check_columns([x, z], "the wanted velocity", MAX_SPEED)?;
+        self.steer_rows(|row| Steer::velocity([x[row], 0.0, z[row]]))
+    }
+
+    /// [`Steer::follow`] for every row, from the columns x and z of each. It passes over the same agents as
+    /// [`Crowd::steer_velocities`].
+    pub fn steer_positions(&mut self, [x, z]: [&[f64]; 2], velocities: [&[f64]; 2]) -> Result<()> {
+        self.check_columns([x, z], "the wanted position", MAX_METRES)?;
+        self.check_columns(velocities, "the wanted velocity", MAX_SPEED)?;
+        self.steer_rows(|row| Steer::follow([x[row], 0.0, z[row]], [velocities[0][row], 0.0, velocities[1][row]]))
+    }
+
+    /// Ends steering, and any approach. The agents go on with the clip and rate that they have.
+    pub fn stop_steering(&mut self, ids: &[AgentId]) -> Result<()> {
+        self.check_each(ids, &[()], |_, ()| Ok(()))?;
+        self.apply_each(ids, &[()], |_, block, seat, ()| {
+            block.side.steer.set(seat, None);
+            block.side.approach.set(seat, None);
+        });
+        Ok(())
+    }
+
+    fn check_columns(&self, columns: [&[f64]; 2], what: &str, limit: f64) -> Result<()> {
+        for column in columns {
+            self.check_room(column.len())?;
+            // With no early exit, this loop is vectorised.
+            if !column.iter().fold(true, |sound, value| sound & (value.abs() <= limit)) {
+                for (&value, number) in column.iter().zip(self.numbers()) {
+                    range::within(what, value, limit).map_err(|error| error.at(format_args!("agent {number}")))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn steer_rows(&mut self, wanted: impl Fn(usize) -> Steer) -> Result<()> {
+        self.gaits()?;
+        for index in 0..self.store.sides.len() {
+            let mut block = self.store.block(index);
+            let (first, new) = (index * BLOCK, Mask::first(block.len) & !block.side.steer.mask());
+            if let Some(packed) = block.side.steer.used() {
+                for (seat, &place) in packed.index[..block.len].iter().enumerate() {
+                    if let Some(row) = packed.rows.get_mut(place as usize).filter(|row| row.mode != SteerRow::APPROACH)
+                    {
+                        *row = wanted(first + seat).row(row);
+                    }
+                }
+            }
+            for seat in new.seats() {
+                let lead = self.bank.view(ClipId(block.columns.clip[seat]));
+                if !lead.track().once() || lead.duration() == 0.0 {
+                    wanted(first + seat).start(&mut block, seat);
+                }
+            }
+            if !new.is_empty() {
+                block.side.provision(self.world.has_ledges());
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Agent<'_> {
+    /// Whether locomotion picks its clips.
+    pub fn is_steered(&self) -> bool {
+        let (side, seat) = self.side();
+        side.steer.get(seat).is_some()
+    }
+}

@@ -1,0 +1,82 @@
+//! The last strides to an interaction point, and the hand-over to its entry clip.
+
+use super::gaits::{Gait, Gaits};
+use super::switch::Footing;
+use crate::bank::{ClipId, ClipView};
+use crate::store::{ApproachRow, Block, Fade, Heading, Layer, Mixer, SteerRow, WarpRow};
+
+/// The shortest and longest that a stride is made.
+const STRETCH: [f64; 2] = [0.5, 1.15];
+/// How many strides are adjusted.
+const LAST_STRIDES: f64 = 4.0;
+/// The share of an entry clip's travel that a plan may leave to its warp. Twice as much is accepted.
+const WARPED: f64 = 0.15;
+/// Metres that keep the stretch steady as the path to the last footfall runs out.
+const SLACK: f64 = 0.08;
+/// The cosine of the widest angle at which an agent faces its point.
+const FACING: f64 = 0.85;
+
+/// Sets the length of one agent's strides or, if it has just landed within reach, starts its entry clip.
+pub(super) fn approach(block: &mut Block<'_>, gaits: &Gaits, seat: usize) {
+    let side = &*block.side;
+    let (Some(&steer), Some(&row)) = (side.steer.get(seat), side.approach.get(seat)) else { return };
+    let walking = |gait: &&Gait| gait.clip == block.columns.clip[seat] && !gait.is(Gait::STANDING);
+    let Some(gait) = gaits.table.get(steer.gait as usize).filter(walking) else {
+        return block.side.approach.set(seat, Some(ApproachRow { foot: ApproachRow::NO_FOOT, ..row }));
+    };
+    let scale = side.drive.get(seat).map_or(1.0, |drive| f64::from(drive.scale).max(1e-6));
+    let [x, z] = [steer.x - block.columns.x[seat], steer.z - block.columns.z[seat]].map(|part| part / scale);
+    let course = Heading(block.columns.heading[seat].wrapping_add(gait.bearing)).radians();
+    let (distance, (sin, cos)) = (libm::hypot(x, z), libm::sincos(course));
+    let footing = Footing::of_agent(gaits, &Mixer::read(&gaits.bank, block, seat));
+
+    let entries = [row.left, row.right].map(|clip| gaits.bank.view(ClipId(clip)));
+    let reaches = [row.left_reach, row.right_reach].map(f64::from);
+    let (landed, reach) = (row.foot == 1 - footing.foot as i32, reaches[footing.foot]);
+    let facing = x * sin + z * cos >= FACING * distance || distance < 0.5 * reach + SLACK;
+    if landed && facing && distance <= reach * (1.0 + 2.0 * WARPED) + SLACK {
+        return enter(block, gaits, seat, &steer, &row, entries[footing.foot], footing.phase * footing.seconds);
+    }
+    let stretch =
+        if facing { stretch(distance, f64::from(gait.speed) * footing.seconds, footing, reaches) } else { 1.0 };
+    block.side.steer.set(seat, Some(SteerRow { stretch: stretch as f32, ..steer }));
+    block.side.approach.set(seat, Some(ApproachRow { foot: footing.foot as i32, ..row }));
+}
+
+/// What to multiply strides by, so that one ends where the entry clip of its foot would begin.
+fn stretch(distance: f64, stride: f64, footing: Footing, reaches: [f64; 2]) -> f64 {
+    let plans = (0..=LAST_STRIDES as usize).map(|more| {
+        let reach = reaches[(footing.foot + 1 + more) % 2];
+        (distance - reach, (1.0 - footing.phase + more as f64) * stride, reach)
+    });
+    let possible = plans.filter(|&(left, path, reach)| left - WARPED * reach <= STRETCH[1] * path + SLACK / 2.0);
+    let ratios = possible.map(|(left, path, _)| (left + SLACK) / (path + SLACK));
+    let best = ratios.min_by(|a, b| (a - 1.0).abs().total_cmp(&(b - 1.0).abs()));
+    best.map_or(1.0, |ratio| ratio.clamp(STRETCH[0], STRETCH[1]))
+}
+
+/// Ends the steering, and plays `entry` from the `seconds` that have passed since the footfall, warped to the point.
+fn enter(
+    block: &mut Block<'_>,
+    gaits: &Gaits,
+    seat: usize,
+    steer: &SteerRow,
+    row: &ApproachRow,
+    entry: ClipView<'_>,
+    seconds: f64,
+) {
+    let clock = entry.clock(seconds.min(entry.duration() / 2.0)).unwrap_or_default();
+    let mut mixer = Mixer::read(&gaits.bank, block, seat);
+    mixer.replace(&[Layer { to: 1.0, ..Layer::free(entry.id(), clock) }], 0.0);
+    mixer.pace_outgoing(block.leave_locomotion(seat));
+    mixer.write(block, seat, Fade { seconds: gaits.settings.fade.min(entry.duration() / 2.0), drop_outgoing: true });
+    let warp = WarpRow {
+        flags: row.flags,
+        heading: row.heading,
+        max_stretch: f32::MAX,
+        to: entry.span().into(),
+        ..WarpRow { x: steer.x, y: row.y, z: steer.z, ..WarpRow::default() }
+    };
+    block.side.warp.set(seat, Some(warp));
+    block.side.miss.set(seat, None);
+}

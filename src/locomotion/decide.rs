@@ -1,0 +1,185 @@
+//! The stage that turns what is wanted of each agent into a rate and a turn, and finds whose gait no longer fits.
+
+use std::f32::consts::{FRAC_PI_2, PI};
+
+use super::gaits::{Gait, GaitLanes, Gaits};
+use super::switch::{Wish, switch};
+use crate::kernel::Seats;
+use crate::range::MAX_METRES;
+use crate::simd::{D, F, I, Lanes, M, Rows, Value, Vec2};
+use crate::store::{Block, Mask, SteerLanes, SteerRow};
+
+/// The share of the angle left that is turned each second.
+const TURN_GAIN: f64 = 14.0;
+/// The share of the way that the steady turn rate goes to the actual each second.
+const CURVE_GAIN: f64 = 2.5;
+/// With a wider angle left than this, an agent is turning a corner and not following a curve.
+const CORNER: f32 = 0.35;
+/// In metres a second squared. No agent closes on a position faster than it could stop at this.
+const BRAKING: f32 = 1.5;
+/// The most that a gait's rate changes in a second.
+const RATE_SLEW: f32 = 6.0;
+/// The cosines of the angle left at which a moving agent halts, and a standing one sets off.
+const HALT: f32 = -0.5;
+const SET_OFF: f32 = 0.2;
+
+/// The gains for one part of a step, held to what is stable over its length.
+pub(super) struct Gains {
+    dt: f64,
+    feedback: f32,
+    turn: f32,
+    curve: f32,
+    max_turn_rate: f32,
+}
+
+impl Gains {
+    pub(super) fn new(gaits: &Gaits, dt: f64) -> Self {
+        // (1 − e⁻ᵍᵗ)/t, to second order.
+        let over = |gain: f64| (gain / (1.0 + 0.5 * gain * dt)).min(1.0 / dt);
+        Self {
+            dt,
+            feedback: gaits.settings.feedback.min(0.5 / dt) as f32,
+            turn: over(TURN_GAIN) as f32,
+            curve: (over(CURVE_GAIN) * dt).min(0.5) as f32,
+            max_turn_rate: gaits.settings.max_turn_rate as f32,
+        }
+    }
+}
+
+/// The wanted velocity, against the way that the gait would take the agent. Lengths are over the agent's scale.
+struct Aim<L: Lanes> {
+    speed: F<L>,
+    ahead: F<L>,
+    angle: F<L>,
+    distance: F<L>,
+}
+
+/// Decides for the steered agents of `mask`. Of those that are `waiting`, only the wanted position moves on.
+pub(super) fn decide<L: Lanes>(block: &mut Block<'_>, gaits: &Gaits, gains: &Gains, mask: Mask, waiting: Mask) {
+    L::enter(
+        #[inline(always)]
+        || {
+            for seats in Seats::deal::<L>(mask, block.len) {
+                decide_vector::<L>(&seats, block, gaits, gains, &waiting);
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn decide_vector<L: Lanes>(seats: &Seats, block: &mut Block<'_>, gaits: &Gaits, gains: &Gains, waiting: &Mask) {
+    let (live, columns) = (M::<L>::from_bits(seats.live), &mut block.columns);
+    let free = live & !seats.within(waiting);
+    let scale = match seats.rows(block.side.drive.used(), live) {
+        Some(rows) => rows.has.select(rows.get().scale.max(1e-6), 1.0.into()),
+        None => 1.0.into(),
+    };
+    let Some(mut rows) = seats.rows(block.side.steer.used(), live) else { return };
+    let mut steer = rows.get();
+    let gait = Rows::new(&gaits.table, steer.gait).get();
+    let known = !steer.gait.lt(0) & gait.clip.eq(seats.get::<L, I<L>>(columns.clip));
+    let position = Vec2 { x: seats.get(columns.x), z: seats.get(columns.z) };
+    let aim = aim(&steer, position, seats.get::<L, I<L>>(columns.heading) + gait.bearing.only(known), scale, gains);
+
+    let (standing, stopping) = (known & gait.kind.has(Gait::STANDING), known & gait.kind.has(Gait::STOP));
+    let old_rate: D<L> = seats.get(columns.rate);
+    let rate = (known & !stopping).select(rate(&gait, &aim, old_rate.narrow(), gains), old_rate.narrow());
+    seats.put(columns.rate, rate.wide(), (free & known).bits());
+
+    let angle = aim.angle.only(free & aim.speed.gt(known.select(gait.alert, gaits.table[0].alert.into())));
+    let turn = turn(&mut steer, angle, standing, gains);
+    (steer.turn_rate, steer.stretch) = ((turn - (gait.turn_rate * rate).only(known)).only(free), 1.0.into());
+    steer.x = (steer.x + steer.velocity_x.wide() * gains.dt).clamp(-MAX_METRES, MAX_METRES);
+    steer.z = (steer.z + steer.velocity_z.wide() * gains.dt).clamp(-MAX_METRES, MAX_METRES);
+    rows.set(steer, 0..2);
+
+    let near =
+        steer.mode.eq(SteerRow::TO) & aim.distance.lt(stopping.select(1.2.into(), F::from(1.0)) * gaits.stop_distance);
+    let facing = aim.ahead.gt(aim.speed * standing.select(SET_OFF.into(), F::from(HALT)));
+    let speed = aim.speed.only(facing & !(stopping & near));
+    let turning = standing.select(angle, steer.curving);
+    let arriving = known & near & gait.kind.has(Gait::BRISK) & aim.ahead.gt(aim.speed * 0.9);
+    let over = known & is_over(&gait, seats.get(columns.clock), rate);
+    let outside = speed.lt(gait.low) | speed.gt(gait.high) | turning.lt(gait.turn_low) | turning.gt(gait.turn_high);
+    let mut due = free & (!known | outside | arriving | over);
+    if due.any()
+        && let Some(rows) = seats.rows(block.side.mix.used(), due)
+    {
+        due = due & !(rows.has & rows.get().fade_left.gt(0.0));
+    }
+    if due.any() {
+        let numbers = [speed, aim.speed, aim.distance, angle, steer.curving, turn].map(Value::to_array);
+        for lane in due.lanes() {
+            let [speed, full_speed, distance, angle, curving, turn_rate] = numbers.each_ref().map(|all| all[lane]);
+            let [known, arriving, over] =
+                [known.bits(), arriving.bits(), over.bits()].map(|bits| bits >> lane & 1 != 0);
+            let wish = Wish { speed, full_speed, distance, angle, curving, turn_rate, known, arriving, over };
+            switch(block, gaits, seats.seat(lane), &wish);
+        }
+    }
+}
+
+/// The wanted velocity is the one given, plus feedback toward the wanted position.
+#[inline(always)]
+fn aim<L: Lanes>(steer: &SteerLanes<L>, position: Vec2<D<L>>, course: I<L>, scale: F<L>, gains: &Gains) -> Aim<L> {
+    let error = (Vec2 { x: steer.x, z: steer.z } - position).narrow();
+    let distance = error.length();
+    let braked = (distance * gains.feedback).min((distance * (2.0 * BRAKING)).sqrt()).min(steer.speed);
+    let closing = steer.mode.eq(SteerRow::APPROACH).select(steer.speed, braked);
+    // An agent that stands on the point that it approaches must still take a step.
+    let error = distance.lt(1e-6).select(Vec2 { x: F::zero(), z: 1e-6.into() }, error);
+    let wanted = Vec2 { x: steer.velocity_x, z: steer.velocity_z } + error * (closing / distance.max(1e-6));
+    let per_scale = F::from(1.0) / scale;
+    let local = (wanted * per_scale).turned((-course).rotor());
+    Aim { speed: local.length(), ahead: local.z, angle: atan2(local), distance: distance * per_scale }
+}
+
+/// Only the part of the wanted velocity that lies ahead counts, so an agent slows for a corner.
+#[inline(always)]
+fn rate<L: Lanes>(gait: &GaitLanes<L>, aim: &Aim<L>, old: F<L>, gains: &Gains) -> F<L> {
+    let slew = RATE_SLEW * gains.dt as f32;
+    (aim.ahead * gait.per_speed).clamp(old - slew, old + slew).clamp(gait.min_rate, gait.max_rate)
+}
+
+/// The turn rate that takes up `angle`. What it settles to on a curve is remembered, so that no angle is left there.
+#[inline(always)]
+fn turn<L: Lanes>(steer: &mut SteerLanes<L>, angle: F<L>, standing: M<L>, gains: &Gains) -> F<L> {
+    let curving = steer.curving.only(!standing);
+    let turn = (angle * gains.turn + curving).clamp(-gains.max_turn_rate, gains.max_turn_rate);
+    let steady = turn.only(angle.abs().lt(CORNER) & angle.abs().gt(0.0) & !standing);
+    steer.curving = (curving + (steady - curving) * gains.curve).snapped();
+    turn
+}
+
+#[inline(always)]
+fn is_over<L: Lanes>(gait: &GaitLanes<L>, clock: D<L>, rate: F<L>) -> M<L> {
+    let once = gait.kind.has(Gait::START | Gait::STOP);
+    if once.any() { (clock.narrow() * gait.seconds_per_key + rate * gait.lead).gt(gait.end) } else { once }
+}
+
+/// The angle from +Z toward +X, within 0.005 radians, and exact along the axes.
+#[inline(always)]
+fn atan2<L: Lanes>(vector: Vec2<F<L>>) -> F<L> {
+    let (x, z) = (vector.x.abs(), vector.z.abs());
+    let slope = x.min(z) / x.max(z).max(1e-20);
+    let angle = slope * ((F::from(1.0) - slope) * 0.273 + PI / 4.0);
+    let angle = x.gt(z).select(F::from(FRAC_PI_2) - angle, angle);
+    let angle = vector.z.lt(0.0).select(F::from(PI) - angle, angle);
+    vector.x.lt(0.0).select(-angle, angle)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::simd::Scalar;
+
+    #[test]
+    fn the_angle_is_right_all_the_way_round() {
+        for degrees in -179..180 {
+            let radians = f64::from(degrees).to_radians();
+            let (x, z) = libm::sincos(radians);
+            let angle = atan2::<Scalar>(Vec2 { x: (3.0 * x as f32).into(), z: (3.0 * z as f32).into() });
+            assert!((f64::from(angle.to_array()[0]) - radians).abs() < 0.005, "{degrees}");
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! Deciding what to play: blend spaces, following a velocity or a position, and approaches.
+//!
+//! Every steered agent goes through [`decide`], in vectors, before each part of a step. The few whose gait no longer
+//! fits go on to [`switch`], and those that are approaching a point to [`approach`], one at a time.
+
+mod approach;
+mod decide;
+mod gaits;
+mod ladder;
+mod motion;
+mod settings;
+mod simplex;
+mod space;
+mod step;
+mod switch;
+
+pub(crate) use gaits::Gaits;
+pub use settings::Locomotion;
+pub(crate) use space::Space;
+pub(crate) use step::step;
