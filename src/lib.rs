@@ -19,6 +19,8 @@ mod clip;
 #[cfg(feature = "import")]
 mod import;
 
+mod scenario;
+
 #[cfg(feature = "scenario")]
 #[doc(hidden)]
 pub mod lab;
@@ -34,6 +36,7 @@ pub use crowd::{
 };
 pub use kernel::{Event, EventKind};
 pub use locomotion::Locomotion;
+pub use scenario::{Scenario, Scene, Simulation};
 pub use simd::Backend;
 pub use store::{AgentId, Heading};
 pub use world::{Terrain, World};

@@ -7,7 +7,10 @@ mod clip_flags;
 mod clip_plot;
 mod console;
 mod inspect;
+mod interrupt;
 mod paths;
+mod record;
+mod run;
 mod svg;
 
 use std::process::ExitCode;
@@ -26,6 +29,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Step a crowd, and report its speed, distance and state hash
+    Run(Box<run::Args>),
     /// Show each clip's root joint, units and measurements
     Inspect(inspect::Args),
     /// Look for faults in clips; exit 1 if there is one
@@ -37,6 +42,7 @@ enum Command {
 impl Command {
     fn execute(self) -> Result<Outcome> {
         match self {
+            Self::Run(args) => run::execute(&args),
             Self::Inspect(args) => inspect::execute(&args),
             Self::Check(args) => check::execute(&args),
             Self::Bake(args) => bake::execute(&args),
@@ -53,10 +59,13 @@ enum Outcome {
     Failed,
     /// Bad input that the command has already reported, with [`console::report`]: exit 2.
     BadInput,
+    /// Stopped early by Ctrl-C, with its files complete: exit 130, as shells expect.
+    Interrupted,
 }
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    interrupt::survive_file_size_limit();
     let outcome = Cli::parse().command.execute().unwrap_or_else(|error| {
         console::report(&error);
         Outcome::BadInput
@@ -65,5 +74,6 @@ pub fn main() -> ExitCode {
         Outcome::Success => 0,
         Outcome::Failed => 1,
         Outcome::BadInput => 2,
+        Outcome::Interrupted => 130,
     })
 }

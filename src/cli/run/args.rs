@@ -1,0 +1,164 @@
+//! The arguments of `run`, and the scenario that they describe.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use crate::bank::Bank;
+use crate::cli::clip_files::Inputs;
+use crate::cli::clip_flags::ClipFlags;
+use crate::cli::console;
+use crate::cli::record::RecordArgs;
+use crate::crowd::{Options, Snapshot};
+use crate::error::{Error, Result};
+use crate::scenario::{Scenario, Scene, parse_dt};
+use crate::simd::Backend;
+
+#[derive(clap::Args, Debug)]
+#[command(allow_negative_numbers = true)]
+pub(in crate::cli) struct Args {
+    /// A scenario (.toml), a bank, or clip files and folders [default: the scene plain]
+    #[arg(value_name = "INPUT")]
+    pub(super) inputs: Vec<PathBuf>,
+    /// A built-in scene: plain, move, fading, blend, offset, terrain, walls, locomotion or city
+    #[arg(long, value_name = "NAME", conflicts_with = "inputs")]
+    scene: Option<Scene>,
+    /// How many agents; a scenario's groups keep their proportions [default: 100000, or the scenario's]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    agents: Option<u64>,
+    /// How many walls the scenes walls and city have [default: 1000]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    walls: Option<u64>,
+    /// The seed of every random choice [default: 0]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Seconds in a frame, such as 0.02 or 1/60; a list between commas repeats [default: 1/60]
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = parse_dt_list)]
+    dt: Option<FrameTimes>,
+    /// How many frames to run; after --resume, how many more [default: 600]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    frames: Option<u64>,
+    /// How long to run, in simulated time
+    #[arg(long, conflicts_with = "frames")]
+    seconds: Option<f64>,
+    /// Run only part I, from 0, of N; the parts' hashes add up to the whole's
+    #[arg(long, value_name = "I/N", allow_hyphen_values = true, value_parser = parse_shard)]
+    shard: Option<(u64, u64)>,
+    /// Go on from a snapshot of the same scenario
+    #[arg(long, value_name = "SNAPSHOT")]
+    pub(super) resume: Option<PathBuf>,
+    /// Save a snapshot at the end
+    #[arg(long, value_name = "SNAPSHOT")]
+    pub(super) save: Option<PathBuf>,
+    /// Write loops, ends, markers, landings and arrivals
+    #[arg(long, value_name = "FILE.csv")]
+    pub(super) events: Option<PathBuf>,
+    /// Print the report as one JSON object
+    #[arg(long)]
+    pub(super) json: bool,
+    /// Threads to step on [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = "Processor")]
+    threads: Option<usize>,
+    /// Agents that a thread takes at a time, rounded up to a multiple of 256 [default: 4096]
+    #[arg(long, value_name = "N", help_heading = "Processor")]
+    chunk: Option<usize>,
+    /// The instructions to run on: auto, scalar, portable, avx2 or avx512
+    #[arg(long, value_name = "NAME", default_value_t, help_heading = "Processor")]
+    backend: Backend,
+    #[command(flatten)]
+    pub(super) recording: RecordArgs,
+    #[command(flatten)]
+    clips: ClipFlags,
+}
+
+#[derive(Clone, Debug)]
+struct FrameTimes(Vec<f64>);
+
+impl Args {
+    pub(super) fn options(&self) -> Options {
+        Options::new().backend(self.backend).threads(self.threads.unwrap_or(0)).chunk(self.chunk.unwrap_or(0))
+    }
+
+    /// The input, with the flags laid over it. With no input, a snapshot names its own scene.
+    pub(super) fn scenario(&self, snapshot: Option<&Snapshot>) -> Result<Scenario> {
+        let mut scenario = self.input(snapshot)?;
+        scenario.warnings().iter().for_each(console::warn);
+        scenario = self.agents.into_iter().fold(scenario, Scenario::agents);
+        scenario = self.walls.into_iter().fold(scenario, Scenario::walls);
+        scenario = self.seed.into_iter().fold(scenario, Scenario::seed);
+        scenario = self.frames.into_iter().fold(scenario, Scenario::frames);
+        scenario = self.seconds.into_iter().fold(scenario, Scenario::seconds);
+        scenario = self.dt.iter().fold(scenario, |scenario, dt| scenario.dt(&dt.0));
+        Ok(self.shard.into_iter().fold(scenario, |scenario, (index, count)| scenario.shard(index, count)))
+    }
+
+    fn input(&self, snapshot: Option<&Snapshot>) -> Result<Scenario> {
+        let is_scenario = |path: &Path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
+        match &self.inputs[..] {
+            [] => {
+                self.clips.refuse_for("a built-in scene")?;
+                Ok(Scenario::scene(self.scene.or_else(|| Scene::of(snapshot?)).unwrap_or_default()))
+            }
+            [path] if is_scenario(path) => self.clips.refuse_for("a scenario").and_then(|()| Scenario::read(path)),
+            [path] if is_bank(path) => {
+                self.clips.refuse_for("a bank")?;
+                Ok(on_clips(Bank::read(path)?, &self.inputs, &[path]))
+            }
+            [path] if !path.exists() && path.to_str().is_some_and(|name| name.parse::<Scene>().is_ok()) => {
+                let help = format!("for the built-in scene, write --scene {}", path.display());
+                Err(Error::argument("there is no such file").at(path.display()).with_help(help))
+            }
+            paths => {
+                if let Some(path) = paths.iter().find(|path| is_scenario(path)) {
+                    return Err(Error::argument("a scenario must be the only input")
+                        .at(path.display())
+                        .with_help("name clip files in its [[clip]] tables"));
+                }
+                let inputs = Inputs::read(paths, false, &self.clips)?;
+                inputs.refuse_errors()?;
+                inputs.print_warnings();
+                let clips: Vec<_> = inputs.clips().map(|(_, clip)| clip.clone()).collect();
+                Ok(on_clips(Bank::new(&clips)?, paths, &inputs.sources()))
+            }
+        }
+    }
+}
+
+/// The plain scene on a user's clips, named after the inputs.
+fn on_clips(bank: Bank, inputs: &[PathBuf], sources: &[&Path]) -> Scenario {
+    let mut scenario = Scenario::from_bank(bank);
+    scenario.name = match inputs.len() - 1 {
+        0 => inputs[0].display().to_string(),
+        more => format!("{} and {more} more", inputs[0].display()),
+    };
+    scenario.sources = sources.iter().map(PathBuf::from).collect();
+    scenario
+}
+
+fn is_bank(path: &Path) -> bool {
+    let mut start = [0; 8];
+    path.is_file()
+        && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == *b"ROOTBANK"
+}
+
+/// Reads `1000000`, `1_000_000` or `1e6`.
+fn parse_count(text: &str) -> Result<u64> {
+    let digits = text.trim().replace('_', "");
+    let whole = |number: &f64| number.fract() == 0.0 && (0.0..1.8e19).contains(number);
+    let count = digits.parse().ok().or_else(|| digits.parse().ok().filter(whole).map(|number| number as u64));
+    count.ok_or_else(|| Error::argument("give a whole number, zero or more, such as 5000 or 1e6"))
+}
+
+fn parse_dt_list(text: &str) -> Result<FrameTimes> {
+    // As a list, `0,02` would be a frame of no time and a frame of two seconds.
+    if text.strip_prefix("0,").is_some_and(|rest| rest.bytes().all(|byte| byte.is_ascii_digit())) {
+        return Err(Error::argument("this looks like a decimal comma; write a point, as in 0.02"));
+    }
+    text.split(',').map(parse_dt).collect::<Result<_>>().map(FrameTimes)
+}
+
+fn parse_shard(text: &str) -> Result<(u64, u64)> {
+    let shard =
+        text.split_once('/').and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
+    shard.ok_or_else(|| Error::argument("give an index from 0 and a count, such as 0/4"))
+}

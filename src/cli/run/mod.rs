@@ -1,0 +1,132 @@
+//! `rootstep run`: steps a crowd, records it, and reports its speed, distance and state hash.
+
+mod args;
+mod odometer;
+mod report;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub(super) use self::args::Args;
+use self::odometer::Odometer;
+use self::report::Report;
+use super::interrupt::Interrupt;
+use super::record::{EventLog, Frame, Header, Recorder};
+use super::{Outcome, console, paths};
+use crate::crowd::Snapshot;
+use crate::error::Result;
+use crate::output::Output;
+use crate::scenario::{Scenario, Simulation};
+
+pub(super) fn execute(args: &Args) -> Result<Outcome> {
+    check_paths(args, &args.inputs)?;
+    let (title, mut simulation) = set_up(args)?;
+    let interrupt = Interrupt::catch();
+    let mut files = Files::create(args, &title, &simulation)?;
+    let tally = play(&mut simulation, &mut files, &interrupt)?;
+    let report = Report::new(title, &simulation, &tally, files.events.as_ref().map(EventLog::lost));
+    files.commit(&simulation)?;
+    if args.json { console::print_json(&report) } else { console::print(&report) }?;
+    if simulation.frames_left() == 0 {
+        return Ok(Outcome::Success);
+    }
+    console::note(format_args!("interrupted at frame {}; the files hold the run up to there", simulation.frame()));
+    Ok(Outcome::Interrupted)
+}
+
+fn check_paths(args: &Args, inputs: &[PathBuf]) -> Result<()> {
+    args.events.as_deref().map(EventLog::check_name).transpose()?;
+    let mut outputs = args.recording.paths()?;
+    outputs.extend(args.events.as_deref());
+    // Only the next snapshot may take the place of the one that is resumed.
+    paths::check_outputs(&outputs, args.resume.as_deref().as_slice())?;
+    outputs.extend(args.save.as_deref());
+    paths::check_outputs(&outputs, &inputs.iter().map(PathBuf::as_path).collect::<Vec<&Path>>())
+}
+
+/// The run at its first frame, and a name for it.
+fn set_up(args: &Args) -> Result<(String, Simulation)> {
+    let snapshot = args.resume.as_ref().map(Snapshot::read).transpose()?;
+    let scenario: Scenario = args.scenario(snapshot.as_ref())?;
+    check_paths(args, &scenario.sources)?;
+    let mut simulation = match snapshot.zip(args.resume.as_ref()) {
+        Some((snapshot, path)) => {
+            scenario.resume(&snapshot, args.options()).map_err(|error| error.at(path.display()))?
+        }
+        None => scenario.start(args.options())?,
+    };
+    if args.events.is_some() && !scenario.has_events() {
+        let crowd = simulation.crowd_mut();
+        crowd.set_options(crowd.options().events(EventLog::capacity(crowd.len())))?;
+    }
+    Ok((scenario.name, simulation))
+}
+
+/// What was measured along the way.
+struct Tally {
+    frames: u64,
+    seconds: f64,
+    agent_steps: u64,
+    /// In the crowd's steps alone.
+    stepping: Duration,
+    odometer: Odometer,
+}
+
+fn play(simulation: &mut Simulation, files: &mut Files, interrupt: &Interrupt) -> Result<Tally> {
+    let odometer = Odometer::new(simulation.crowd());
+    let mut tally = Tally { frames: 0, seconds: 0.0, agent_steps: 0, stepping: Duration::ZERO, odometer };
+    let (bar, start) = (console::progress(simulation.frames_left(), "frames"), simulation.time());
+    loop {
+        let last = simulation.frames_left() == 0 || interrupt.asked();
+        files.record(Frame { number: simulation.frame(), time: simulation.time(), last }, simulation)?;
+        if last {
+            return Ok(Tally { seconds: simulation.time() - start, ..tally });
+        }
+        simulation.step_with(|crowd, dt| {
+            tally.odometer.before_step(crowd);
+            let began = Instant::now();
+            crowd.step(dt)?;
+            tally.stepping += began.elapsed();
+            tally.odometer.after_step(crowd);
+            tally.agent_steps += crowd.len() as u64;
+            Ok(())
+        })?;
+        tally.frames += 1;
+        bar.inc(1);
+    }
+}
+
+/// Everything that the run writes.
+struct Files {
+    recorder: Recorder,
+    events: Option<EventLog>,
+    snapshot: Option<Output>,
+}
+
+impl Files {
+    fn create(args: &Args, title: &str, simulation: &Simulation) -> Result<Self> {
+        let mut header = Header::new(title, simulation.crowd(), simulation.dt_list(), simulation.total_agents());
+        (header.extras.offsets, header.targets) = (simulation.has_offsets(), simulation.targets());
+        Ok(Self {
+            recorder: Recorder::create(&args.recording, header)?,
+            events: args.events.as_deref().map(EventLog::create).transpose()?,
+            snapshot: args.save.as_deref().map(Output::create).transpose()?,
+        })
+    }
+
+    fn record(&mut self, frame: Frame, simulation: &Simulation) -> Result<()> {
+        self.events.iter_mut().try_for_each(|events| events.record(frame, simulation.crowd()))?;
+        self.recorder.record(frame, simulation.crowd())
+    }
+
+    fn commit(self, simulation: &Simulation) -> Result<()> {
+        let mut outputs = self.recorder.finish()?;
+        outputs.extend(self.events.map(EventLog::finish));
+        if let Some(mut out) = self.snapshot {
+            out.write_all(&simulation.snapshot()?.to_bytes()).map_err(|cause| out.error(&cause))?;
+            outputs.push(out);
+        }
+        paths::commit(outputs)
+    }
+}

@@ -1,0 +1,165 @@
+//! Scenario files, which `docs/scenarios.md` describes.
+
+mod actions;
+mod clips;
+mod document;
+mod groups;
+mod script;
+mod world;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub(crate) use self::clips::ClipTable;
+use self::document::{Document, Table, Value, spells};
+use self::script::FileScript;
+use super::clock::{Clock, parse_dt};
+use super::{Length, Scenario, Usual};
+use crate::bank::Bank;
+use crate::clip::Clip;
+use crate::error::{Error, ErrorKind, Result};
+use crate::import::text;
+
+const VERSION: u64 = 1;
+const KEYS: &[&str] =
+    &["version", "dt", "seconds", "frames", "seed", "bank", "builtin_clips", "clip", "group", "at", "world", "outputs"];
+const OUTPUT_KEYS: &[&str] = &["deltas", "poses", "events"];
+
+impl Scenario {
+    /// Reads a scenario file, bakes its clips, and checks every command.
+    ///
+    /// # Errors
+    /// If the file or one of its clips cannot be read, or anything in it is wrong. The error gives the line.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let mut scenario = read(path.display().to_string(), &text::read_text(path)?, folder_of(path))?;
+        scenario.sources.push(path.to_owned());
+        Ok(scenario)
+    }
+
+    /// As [`Scenario::read`], from a file's text. The files that it names are looked for from `folder`.
+    ///
+    /// ```
+    /// use rootstep::{Options, Scenario};
+    ///
+    /// let scenario = Scenario::parse("seconds = 2\n[[group]]\nname = 'one'\nclip = 'walk'", ".")?;
+    /// let mut simulation = scenario.start(Options::new())?;
+    /// let [_, _, z] = simulation.run()?.positions();
+    /// assert!((z[0] - 2.8).abs() < 0.1);
+    /// # Ok::<(), rootstep::Error>(())
+    /// ```
+    pub fn parse(text: &str, folder: impl AsRef<Path>) -> Result<Self> {
+        read("scenario".to_owned(), &text::decode(text.into())?, folder.as_ref())
+    }
+}
+
+/// The `[[clip]]` tables of a scenario file, which need have nothing else.
+#[cfg(feature = "cli")]
+pub(crate) fn read_clips(path: &Path) -> Result<Vec<ClipTable>> {
+    let read = |text: &str| {
+        let document = Document::parse(text)?;
+        let tables = top_level(&document)?.tables("clip")?;
+        if tables.is_empty() {
+            return Err(Error::argument("the scenario has no [[clip]] tables"));
+        }
+        clips::read(&tables, folder_of(path))
+    };
+    read(&text::read_text(path)?).map_err(|error| error.at(path.display()))
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(Path::new(""))
+}
+
+fn read(name: String, text: &str, folder: &Path) -> Result<Scenario> {
+    let read = || {
+        let document = Document::parse(text)?;
+        let root = top_level(&document)?;
+        let usual = usual(root)?;
+        let tables = clips::read(&root.tables("clip")?, folder)?;
+        let warnings = tables.iter().flat_map(|ClipTable { clip, .. }| {
+            clip.warnings().iter().map(|warning| format!("{name}, clip `{}`: {warning}", clip.name()))
+        });
+        let warnings = warnings.collect();
+        let mut sources = tables.iter().flat_map(|table| table.files.clone()).collect();
+        let bank = bank(root, tables.into_iter().map(|table| table.clip).collect(), folder, &mut sources)?;
+        let script = Arc::new(FileScript::read(name.clone(), root, &bank)?);
+        script.rehearse(&bank, usual.seed)?;
+        let usual = Usual { agents: script.agents(), ..usual };
+        Ok(Scenario { warnings, sources, ..Scenario::new(name.clone(), bank, script, usual) })
+    };
+    read().map_err(|error: Error| error.at(&name))
+}
+
+fn top_level<'a>(document: &'a Document) -> Result<Table<'a>> {
+    let root = document.root();
+    // A newer file's keys would be called unknown, so its version is looked at first.
+    if let Some(value) = root.get("version") {
+        match value.count()? {
+            0 => return Err(value.error("there is no version 0").with_help("write version = 1, or leave it out")),
+            1..=VERSION => {}
+            newer => {
+                let message = format!("the scenario is version {newer}, and this build reads up to {VERSION}");
+                return Err(Error::new(ErrorKind::Unsupported, message)
+                    .at(value.line())
+                    .with_help("use a newer rootstep"));
+            }
+        }
+    }
+    root.allow("a scenario", KEYS, misplaced).map(|()| root)
+}
+
+/// Where a key belongs, if it is a key at all.
+fn misplaced(key: &str) -> Option<String> {
+    let holds = |keys: &[&str]| keys.iter().any(|known| spells(key, known));
+    let tables =
+        [("[[clip]]", clips::KEYS), ("[[group]]", groups::KEYS), ("[world]", world::KEYS), ("[outputs]", OUTPUT_KEYS)];
+    let tables = tables.into_iter().filter(|(_, keys)| holds(keys)).map(|(table, _)| table.to_owned());
+    let commands = actions::commands().filter(|(_, keys)| holds(keys)).map(|(word, _)| format!("do = \"{word}\""));
+    let homes: Vec<_> = tables.chain(commands).collect();
+    match &homes[..] {
+        [] => holds(KEYS).then(|| "it belongs at the top of the file, before any table".to_owned()),
+        homes => Some(format!("it is a key of {}", homes.join(", "))),
+    }
+}
+
+fn usual(root: Table) -> Result<Usual> {
+    let mut usual = Usual::default();
+    root.at_most_one(&["seconds", "frames"])?;
+    if let Some(value) = root.get("dt") {
+        let one = |dt: Value| if dt.is_text() { dt.blame(parse_dt(dt.text()?)) } else { dt.real() };
+        usual.dt = value.one_or_more().into_iter().map(one).collect::<Result<_>>()?;
+        value.blame(Clock::new(&usual.dt))?;
+    }
+    let seconds = root.optional("seconds", Value::not_negative)?.map(Length::Seconds);
+    usual.length = seconds.or(root.optional("frames", Value::count)?.map(Length::Frames)).unwrap_or(usual.length);
+    usual.seed = root.optional("seed", Value::count)?.unwrap_or(usual.seed);
+    if let Some(outputs) = root.optional("outputs", Value::table)? {
+        outputs.allow("[outputs]", OUTPUT_KEYS, misplaced)?;
+        usual.deltas = outputs.optional("deltas", Value::flag)?.unwrap_or(true);
+        usual.poses = outputs.optional("poses", Value::flag)?.unwrap_or(true);
+        usual.events = outputs.optional("events", Value::count)?.map(|room| room.try_into().unwrap_or(usize::MAX));
+    }
+    Ok(usual)
+}
+
+/// The file's own clips, then those of its `bank`, then the built-in ones. The first of a name hides the others.
+fn bank(root: Table, mut clips: Vec<Clip>, folder: &Path, sources: &mut Vec<PathBuf>) -> Result<Bank> {
+    let mut banks = Vec::new();
+    if let Some(value) = root.get("bank") {
+        let path = value.path(folder)?;
+        banks.push(value.blame(Bank::read(&path))?);
+        sources.push(path);
+    }
+    if root.optional("builtin_clips", Value::flag)?.unwrap_or(clips.is_empty() && banks.is_empty()) {
+        banks.push(Bank::builtin());
+    }
+    if let ([], [only]) = (&clips[..], &banks[..]) {
+        return Ok(only.clone());
+    }
+    let mut names: HashSet<_> = clips.iter().map(|clip| clip.name().to_owned()).collect();
+    let others = banks.iter().flat_map(Bank::clips).filter(|clip| names.insert(clip.name().to_owned()));
+    clips.extend(others.map(|clip| clip.to_clip()));
+    Bank::new(&clips)
+}

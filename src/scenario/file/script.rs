@@ -1,0 +1,266 @@
+//! Running a scenario file: which agents each shard has, and giving them their commands.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::actions::{Action, Command, Link, Names};
+use super::document::{Table, Value};
+use super::groups::Group;
+use super::world;
+use crate::bank::Bank;
+use crate::crowd::{Attach, Crowd, Settings};
+use crate::error::{Error, Result};
+use crate::range::MAX_SECONDS;
+use crate::scenario::clock::GRACE;
+use crate::scenario::random::Dice;
+use crate::scenario::roster::Roster;
+use crate::scenario::{Cast, Director, Script, Shard};
+use crate::store::AgentId;
+use crate::world::World;
+
+#[derive(Debug)]
+pub(super) struct FileScript {
+    /// The file, for errors.
+    name: String,
+    digest: u64,
+    world: World,
+    groups: Vec<Group>,
+    /// In order of time.
+    actions: Vec<Action>,
+}
+
+impl FileScript {
+    pub(super) fn read(name: String, root: Table, bank: &Bank) -> Result<Self> {
+        let groups = root.tables("group")?.into_iter().map(|table| Group::read(table, bank));
+        let groups = groups.collect::<Result<Vec<_>>>()?;
+        let names = Names::new(bank, &groups)?;
+        let actions =
+            root.tables("at")?.into_iter().enumerate().map(|(order, table)| Action::read(order, table, &names));
+        let mut actions = actions.collect::<Result<Vec<_>>>()?;
+        actions.sort_by(|a, b| a.time.total_cmp(&b.time));
+        let world = root.optional("world", |value| world::read(value.table()?))?.unwrap_or_default();
+        if groups.is_empty() {
+            return Err(
+                Error::argument("the scenario has no agents").with_help("add a [[group]] with a name and a clip")
+            );
+        }
+        let parts = ["group", "at", "world"].map(|key| root.get(key).map_or(0, Value::digest));
+        let digest = parts.into_iter().fold(0, |sum: u64, part| sum.rotate_left(21) ^ part);
+        Ok(Self { name, digest, world, groups, actions })
+    }
+
+    pub(super) fn agents(&self) -> u64 {
+        self.groups.iter().map(|group| group.count).sum()
+    }
+
+    /// Gives every command to one agent of its group, so that a bad one is refused before the run starts.
+    pub(super) fn rehearse(self: &Arc<Self>, bank: &Bank, seed: u64) -> Result<()> {
+        let mut run =
+            FileRun::new(Arc::clone(self), Cast { agents: self.agents(), seed, walls: None, shard: Shard::WHOLE });
+        run.places.iter_mut().for_each(|place| place.own.end = place.own.end.min(1));
+        let mut crowd = Crowd::new(bank.clone());
+        crowd.set_world(self.world.clone());
+        run.spawn_groups(&mut crowd)?;
+        let roster = Roster::new(run.numbers(), &crowd)?;
+        let mut despawned = vec![None; self.groups.len()];
+        let mut now = 0.0;
+        for action in &self.actions {
+            let driver = if let Command::Attach(link) = &action.command { despawned[link.to] } else { None };
+            if let Some(line) = despawned[action.group].or(driver) {
+                return Err(Error::argument(format!("by then the group has been despawned, on {line}")).at(action.line));
+            }
+            if action.time > now {
+                crowd.step((action.time - now).min(MAX_SECONDS))?;
+            }
+            run.give(action, &mut crowd, &roster)?;
+            despawned[action.group] = matches!(action.command, Command::Despawn).then_some(action.line);
+            now = action.time;
+        }
+        Ok(())
+    }
+
+    fn links(&self) -> impl Iterator<Item = (usize, &Link)> {
+        self.actions.iter().filter_map(|action| match &action.command {
+            Command::Attach(link) => Some((action.group, link)),
+            _ => None,
+        })
+    }
+
+    /// Whether one driver carries a whole group of followers.
+    fn carries_all(&self, followers: usize, link: &Link) -> bool {
+        self.groups[followers].count > self.groups[link.to].count
+    }
+
+    /// For each group, the first of the groups that are ever attached to it, directly or not.
+    fn families(&self) -> Vec<usize> {
+        let mut family: Vec<usize> = (0..self.groups.len()).collect();
+        let first = |family: &mut [usize], mut group: usize| {
+            while family[group] != group {
+                family[group] = family[family[group]];
+                group = family[group];
+            }
+            group
+        };
+        for (followers, link) in self.links() {
+            let (a, b) = (first(&mut family, followers), first(&mut family, link.to));
+            family[a.max(b)] = a.min(b);
+        }
+        (0..family.len()).map(|group| first(&mut family, group)).collect()
+    }
+}
+
+impl Script for FileScript {
+    fn identity(&self) -> String {
+        format!("a file whose groups, commands and world have the checksum {:016x}", self.digest)
+    }
+
+    fn direct(self: Arc<Self>, _: &Bank, cast: Cast) -> Result<Box<dyn Director>> {
+        if self.agents() == 0 && cast.agents > 0 {
+            return Err(Error::argument("every group has a count of 0, so there are none to scale up").at(&self.name));
+        }
+        Ok(Box::new(FileRun::new(self, cast)))
+    }
+}
+
+/// A group's agents in one run.
+#[derive(Debug)]
+struct Place {
+    /// The number of its first agent.
+    first: u64,
+    count: u64,
+    /// Which of them, counting from 0, this shard has.
+    own: Range<u64>,
+}
+
+impl Place {
+    fn numbers(&self) -> Range<u64> {
+        self.first + self.own.start..self.first + self.own.end
+    }
+}
+
+#[derive(Debug)]
+struct FileRun {
+    script: Arc<FileScript>,
+    dice: Dice,
+    places: Vec<Place>,
+}
+
+impl FileRun {
+    fn new(script: Arc<FileScript>, cast: Cast) -> Self {
+        let total = u128::from(script.agents().max(1));
+        let scaled = |written: u64| ((u128::from(written) * u128::from(cast.agents) + total / 2) / total) as u64;
+        let mut written = 0;
+        let place = |group: &Group| {
+            let first = scaled(written);
+            written += group.count;
+            Place { first, count: scaled(written) - first, own: 0..0 }
+        };
+        let mut places: Vec<_> = script.groups.iter().map(place).collect();
+        share_out(&script, &mut places, cast.shard);
+        Self { script, dice: cast.dice(), places }
+    }
+
+    fn spawn_groups(&self, crowd: &mut Crowd) -> Result<()> {
+        for (group, place) in self.script.groups.iter().zip(&self.places) {
+            let mut spawn = || {
+                let ids = crowd.spawn(place.numbers().map(|number| group.agent(self.dice, number)))?;
+                if group.settings == Settings::new() {
+                    return Ok(());
+                }
+                let ids = ids.to_vec();
+                crowd.set(&ids, &[group.settings])
+            };
+            spawn().map_err(|error| error.at(group.line))?;
+        }
+        Ok(())
+    }
+
+    fn give(&self, action: &Action, crowd: &mut Crowd, roster: &Roster) -> Result<()> {
+        let place = &self.places[action.group];
+        let ids: Vec<_> = place.numbers().filter_map(|number| roster.find(crowd, number)).collect();
+        let given = match &action.command {
+            Command::Set(settings) => crowd.set(&ids, &[*settings]),
+            Command::Play(play) => crowd.play(&ids, &[*play]),
+            Command::Seek(time) => crowd.seek(&ids, &[*time]),
+            Command::Advance(time) => crowd.advance(&ids, &[*time]),
+            Command::Move(by) => crowd.move_by(&ids, &[*by]),
+            Command::Teleport(to) => crowd.teleport(&ids, &[*to]),
+            Command::Blend(blend) => crowd.blend(&ids, &[*blend]),
+            Command::Montage(montage) => crowd.montage(&ids, &[*montage]),
+            Command::Offset(offset) => crowd.offset(&ids, &[*offset]),
+            Command::Warp(warp) => crowd.warp(&ids, &[*warp]),
+            Command::Attach(link) => {
+                let (followers, links) = self.pair_off(action.group, link, crowd, roster);
+                crowd.attach(&followers, &links)
+            }
+            Command::Detach => crowd.detach(&ids),
+            Command::Despawn => crowd.despawn(&ids),
+        };
+        given.map_err(|error| error.at(action.line))
+    }
+
+    fn pair_off(&self, group: usize, link: &Link, crowd: &Crowd, roster: &Roster) -> (Vec<AgentId>, Vec<Attach>) {
+        let (followers, drivers) = (&self.places[group], &self.places[link.to]);
+        let shared = self.script.carries_all(group, link);
+        let pair = |index: u64| {
+            let partner = if shared { index.checked_rem(drivers.count)? } else { index };
+            let driver = roster.find(crowd, drivers.first + partner).filter(|_| partner < drivers.count)?;
+            let attach = Attach::new(driver).offset(link.offset).angle(link.angle);
+            Some((roster.find(crowd, followers.first + index)?, attach.sync(link.sync).drives_owner(link.drives_owner)))
+        };
+        followers.own.clone().filter_map(pair).unzip()
+    }
+}
+
+/// Cuts the groups of a family at the same indices, so that agents that pair off stay together.
+fn share_out(script: &FileScript, places: &mut [Place], shard: Shard) {
+    let families = script.families();
+    let (mut longest, mut whole) = (vec![0; places.len()], vec![false; places.len()]);
+    places.iter().zip(&families).for_each(|(place, &family)| longest[family] = place.count.max(longest[family]));
+    script.links().for_each(|(group, link)| whole[families[group]] |= script.carries_all(group, link));
+    for (place, family) in places.iter_mut().zip(families) {
+        // Each family starts at another shard, or single agents would all go to the same one.
+        let turned =
+            Shard { index: ((u128::from(shard.index) + family as u128) % u128::from(shard.count)) as u64, ..shard };
+        let own = match turned.index {
+            0 if whole[family] => 0..place.count,
+            _ if whole[family] => 0..0,
+            _ => turned.share(longest[family]),
+        };
+        place.own = own.start.min(place.count)..own.end.min(place.count);
+    }
+}
+
+impl Director for FileRun {
+    fn world(&self) -> Result<World> {
+        Ok(self.script.world.clone())
+    }
+
+    fn numbers(&self) -> Vec<Range<u64>> {
+        self.places.iter().map(Place::numbers).collect()
+    }
+
+    fn needs_roster(&self) -> bool {
+        !self.script.actions.is_empty()
+    }
+
+    fn spawn(&self, crowd: &mut Crowd) -> Result<()> {
+        self.spawn_groups(crowd).map_err(|error| error.at(&self.script.name))
+    }
+
+    fn command(&self, crowd: &mut Crowd, roster: &Roster, since: Option<f64>, now: f64) -> Result<()> {
+        let actions = &self.script.actions;
+        let due_by = |time: f64| actions.partition_point(|action| action.time <= time + GRACE);
+        let mut due: Vec<_> = actions.get(since.map_or(0, due_by)..due_by(now)).unwrap_or_default().iter().collect();
+        due.sort_by_key(|action| action.order);
+        due.into_iter().try_for_each(|action| self.give(action, crowd, roster).map_err(|e| e.at(&self.script.name)))
+    }
+
+    fn has_offsets(&self) -> bool {
+        self.script.actions.iter().any(|action| matches!(action.command, Command::Offset(_)))
+    }
+
+    fn targets(&self) -> Vec<[f64; 2]> {
+        self.script.actions.iter().filter_map(|action| action.target).collect()
+    }
+}

@@ -1,0 +1,127 @@
+//! The commands that keep a scene's load up: each agent gets one in every period.
+
+use std::f64::consts::PI;
+
+use super::Scene;
+use super::rota::{Rota, TICKS_PER_SECOND};
+use super::run::SceneRun;
+use crate::bank::{self, Bank, ClipId};
+use crate::crowd::{Agent, Crowd, Montage, Move, Play, Warp};
+use crate::error::Result;
+use crate::scenario::clock::GRACE;
+use crate::scenario::random::{Dice, Purpose};
+use crate::scenario::roster::Roster;
+
+const FADE_SECONDS: f64 = 0.5;
+const DODGE_SECONDS: f64 = 0.8;
+const DODGE_METRES: f64 = 2.0;
+
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    Fade,
+    Push,
+    Turn,
+    /// To the left, or to the right.
+    Dodge([ClipId; 2]),
+}
+
+#[derive(Debug)]
+pub(super) struct Turns {
+    kind: Kind,
+    dice: Dice,
+    rota: Rota,
+    /// How long a command's effect lasts, if it ends.
+    lasts: Option<f64>,
+}
+
+impl Turns {
+    pub(super) fn of(scene: Scene, dice: Dice, bank: &Bank) -> Result<Vec<Self>> {
+        let turns = |series, kind, period: f64, lasts| {
+            let dice = dice.on(series);
+            Self { kind, dice, rota: Rota::new(dice, (period * TICKS_PER_SECOND).round() as u64), lasts }
+        };
+        Ok(match scene {
+            Scene::Plain | Scene::Move | Scene::Blend | Scene::Terrain => vec![],
+            Scene::Fading => vec![turns(0, Kind::Fade, 10.0 * FADE_SECONDS, Some(FADE_SECONDS))],
+            Scene::Offset => vec![turns(0, Kind::Push, 4.0, None)],
+            Scene::Walls | Scene::Locomotion => vec![turns(0, Kind::Turn, 8.0, None)],
+            Scene::City => {
+                let dodges = Kind::Dodge([bank.find("dodge_left")?, bank.find("dodge_right")?]);
+                // A nineteenth of those who are not riders is a twentieth of all.
+                vec![turns(0, Kind::Turn, 8.0, None), turns(1, dodges, 19.0 * DODGE_SECONDS, Some(DODGE_SECONDS))]
+            }
+        })
+    }
+
+    /// Gives the commands of the ticks after `since`, up to `now`.
+    ///
+    /// One that is given late is shortened to end on time. So are those from before the start, which put the scene
+    /// under its full load from the first frame.
+    pub(super) fn give(
+        &self,
+        run: &SceneRun,
+        crowd: &mut Crowd,
+        roster: &Roster,
+        since: Option<f64>,
+        now: f64,
+    ) -> Result<()> {
+        let next_tick = |time: f64| (((time + GRACE) * TICKS_PER_SECOND).floor() as i64).saturating_add(1);
+        let lasting = self.lasts.map(|lasts| next_tick(now - lasts));
+        let first = since.map(next_tick).max(lasting).unwrap_or(0);
+        for tick in self.rota.latest(&(first..next_tick(now))) {
+            let late = (now - tick as f64 / TICKS_PER_SECOND).max(0.0);
+            let due = self.rota.due(tick, run.numbers.clone());
+            let due = due.filter(|&number| run.scene != Scene::City || run.rider_and_driver(number)[0] != number);
+            let (numbers, ids): (Vec<_>, Vec<_>) =
+                due.filter_map(|number| Some((number, roster.find(crowd, number)?))).unzip();
+            if ids.is_empty() {
+                continue;
+            }
+            let dice = self.dice.on(tick as u64);
+            match self.kind {
+                Kind::Fade => crowd.play(&ids, &each(&numbers, |number| fade(run, dice, number, late)))?,
+                Kind::Push => crowd.move_by(&ids, &each(&numbers, |number| push(dice, number)))?,
+                Kind::Turn => crowd.move_by(&ids, &each(&numbers, |number| turn(dice, number)))?,
+                Kind::Dodge(clips) => {
+                    let dodges = ids.iter().map(|&id| Ok(dodge(clips, dice, crowd.agent(id)?, late)));
+                    let (montages, warps): (Vec<_>, Vec<_>) = dodges.collect::<Result<_>>()?;
+                    crowd.montage(&ids, &montages)?;
+                    crowd.warp(&ids, &warps)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn each<T>(numbers: &[u64], command: impl Fn(u64) -> T) -> Vec<T> {
+    numbers.iter().copied().map(command).collect()
+}
+
+fn fade(run: &SceneRun, dice: Dice, number: u64, late: f64) -> Play {
+    let (clip, duration) = dice.pick(number, Purpose::Clip, &run.clips);
+    Play::new(clip)
+        .clip_time(dice.between(number, Purpose::ClipTime, [0.0, duration]))
+        .fade((FADE_SECONDS - late).max(0.0))
+}
+
+fn push(dice: Dice, number: u64) -> Move {
+    let [x, z, turn] =
+        [Purpose::X, Purpose::Z, Purpose::Heading].map(|purpose| dice.between(number, purpose, [-0.3, 0.3]));
+    Move::new().by([x, 0.0, z]).turn(turn)
+}
+
+fn turn(dice: Dice, number: u64) -> Move {
+    Move::new().turn(dice.between(number, Purpose::Heading, [-PI, PI]))
+}
+
+/// A sideways dodge that is to end a little off its authored mark.
+fn dodge(clips: [ClipId; 2], dice: Dice, agent: Agent<'_>, late: f64) -> (Montage, Warp) {
+    let left = (1.0 - late / DODGE_SECONDS).max(0.01);
+    let (clip, side) = dice.pick(agent.number(), Purpose::Clip, &[(clips[0], 1.0), (clips[1], -1.0)]);
+    let off = |purpose| dice.between(agent.number(), purpose, [-0.5, 0.5]) * left;
+    let ([x, y, z], heading) = (agent.position(), agent.heading().radians());
+    let [dx, dz] = bank::turn([side * DODGE_METRES * left + off(Purpose::X), off(Purpose::Z)], heading);
+    let montage = Montage::new(clip).rate(1.0 / left).fade_in(0.1 * left).fade_out(0.1 * left);
+    (montage, Warp::new().position([x + dx, y, z + dz]).heading(heading + off(Purpose::Heading)))
+}

@@ -1,0 +1,196 @@
+//! A scenario being run, frame by frame.
+
+use std::sync::Arc;
+
+use super::clock::Clock;
+use super::note::Note;
+use super::roster::Roster;
+use super::{Director, Scenario};
+use crate::crowd::{Crowd, Options, Snapshot};
+use crate::error::Result;
+
+/// A [`Scenario`] under way: its crowd, and the frame that it has reached.
+///
+/// ```
+/// use rootstep::{Options, Scenario, Scene};
+///
+/// let scenario = Scenario::scene(Scene::Fading).agents(100).frames(30);
+/// let mut unbroken = scenario.start(Options::new())?;
+/// unbroken.step()?;
+/// let mut resumed = scenario.frames(29).resume(&unbroken.snapshot()?, Options::new())?;
+/// assert_eq!(resumed.run()?.hash(), unbroken.run()?.hash());
+/// # Ok::<(), rootstep::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Simulation {
+    crowd: Crowd,
+    director: Box<dyn Director>,
+    roster: Roster,
+    /// Where the run stands.
+    note: Note,
+    end: u64,
+}
+
+impl Scenario {
+    /// Spawns the crowd, at frame 0. Outputs that the scenario turns off stay off, whatever `options` say.
+    ///
+    /// # Errors
+    /// If a setting is out of range, or there is no memory for the crowd.
+    pub fn start(&self, options: Options) -> Result<Simulation> {
+        let clock = Clock::new(self.given.dt.as_ref().unwrap_or(&self.usual.dt))?;
+        let cast = self.cast(self.usual_cast())?;
+        let mut run =
+            self.stage(Note { script: self.script.identity(), cast, clock, frame: 0, since: None }, options)?;
+        run.crowd.reserve(run.director.numbers().iter().map(|run| (run.end - run.start) as usize).sum())?;
+        run.director.spawn(&mut run.crowd)?;
+        run.call_the_roll()?;
+        Ok(run)
+    }
+
+    /// Goes on from a [`Simulation::snapshot`], whose agents, seed, shard and `dt` stand in for those not given.
+    ///
+    /// If no length was given, it runs to the scenario's own end or, having reached that, for as long again.
+    ///
+    /// # Errors
+    /// If the snapshot is damaged, or is of another bank, scenario, size, seed or shard.
+    pub fn resume(&self, snapshot: &Snapshot, options: Options) -> Result<Simulation> {
+        let mut note = Note::read(snapshot)?;
+        note.check_is(&self.script.identity(), note.cast)?;
+        note.check_is(&note.script, self.cast(note.cast)?)?;
+        if let Some(dt) = self.given.dt.as_ref().filter(|&dt| dt != note.clock.list()) {
+            let origin = (note.frame, note.clock.time(note.frame));
+            note.clock = Clock::new(dt)?;
+            note.clock.origin = origin;
+        }
+        let mut run = self.stage(note, options)?;
+        run.crowd.restore(snapshot)?;
+        run.call_the_roll()?;
+        Ok(run)
+    }
+
+    /// A run with its world, but no agents yet.
+    fn stage(&self, note: Note, mut options: Options) -> Result<Simulation> {
+        let end = self.end(&note.clock, note.frame)?;
+        options = if self.usual.deltas { options } else { options.deltas(false) };
+        options = if self.usual.poses { options } else { options.poses(false) };
+        options = self.usual.events.map_or(options, |capacity| options.events(capacity));
+        let mut crowd = Crowd::with_options(self.bank.clone(), options)?;
+        let director = Arc::clone(&self.script).direct(&self.bank, note.cast)?;
+        crowd.set_world(director.world()?);
+        Ok(Simulation { crowd, director, roster: Roster::default(), note, end })
+    }
+}
+
+impl Simulation {
+    fn call_the_roll(&mut self) -> Result<()> {
+        if self.director.needs_roster() {
+            self.roster = Roster::new(self.director.numbers(), &self.crowd)?;
+        }
+        Ok(())
+    }
+
+    /// The crowd as it stands.
+    pub fn crowd(&self) -> &Crowd {
+        &self.crowd
+    }
+
+    /// The crowd, to command or to give other options. The scenario passes over agents that have been despawned.
+    pub fn crowd_mut(&mut self) -> &mut Crowd {
+        &mut self.crowd
+    }
+
+    /// How many steps have been taken since the scenario began.
+    pub fn frame(&self) -> u64 {
+        self.note.frame
+    }
+
+    /// Seconds since the scenario began.
+    pub fn time(&self) -> f64 {
+        self.note.clock.time(self.note.frame)
+    }
+
+    /// How many steps [`Simulation::run`] would take.
+    pub fn frames_left(&self) -> u64 {
+        self.end.saturating_sub(self.note.frame)
+    }
+
+    /// Gives the commands that are due, and steps the crowd one frame. It may go on past the scenario's end.
+    ///
+    /// # Errors
+    /// If the crowd refuses one of the commands. Those before it have been given, and no step is taken.
+    pub fn step(&mut self) -> Result<()> {
+        self.step_with(Crowd::step)
+    }
+
+    /// As [`Simulation::step`], but `step` is handed the crowd and `dt`: to time the step alone, or run its chunks.
+    pub fn step_with<T>(&mut self, step: impl FnOnce(&mut Crowd, f64) -> Result<T>) -> Result<T> {
+        let now = self.time();
+        self.director.command(&mut self.crowd, &self.roster, self.note.since, now)?;
+        self.note.since = Some(now);
+        let result = step(&mut self.crowd, self.note.clock.dt(self.note.frame))?;
+        self.note.frame += 1;
+        Ok(result)
+    }
+
+    /// Steps to the scenario's end.
+    pub fn run(&mut self) -> Result<&Crowd> {
+        while self.frames_left() > 0 {
+            self.step()?;
+        }
+        Ok(&self.crowd)
+    }
+
+    /// The crowd's snapshot, with the scenario and the frame in its note, for [`Scenario::resume`].
+    pub fn snapshot(&self) -> Result<Snapshot> {
+        let mut snapshot = self.crowd.snapshot()?;
+        snapshot.set_note(self.note.to_string());
+        Ok(snapshot)
+    }
+}
+
+/// What the binary's reports and recordings need.
+#[cfg(feature = "cli")]
+impl Simulation {
+    /// In all shards together, before any were despawned.
+    pub(crate) fn total_agents(&self) -> u64 {
+        self.note.cast.agents
+    }
+
+    pub(crate) fn seed(&self) -> u64 {
+        self.note.cast.seed
+    }
+
+    /// Its index and their count.
+    pub(crate) fn shard(&self) -> [u64; 2] {
+        let shard = self.note.cast.shard;
+        [shard.index, shard.count]
+    }
+
+    pub(crate) fn dt_list(&self) -> &[f64] {
+        self.note.clock.list()
+    }
+
+    pub(crate) fn has_offsets(&self) -> bool {
+        self.director.has_offsets()
+    }
+
+    pub(crate) fn targets(&self) -> Vec<[f64; 2]> {
+        self.director.targets()
+    }
+}
+
+#[cfg(feature = "cli")]
+impl Scenario {
+    /// Whether it makes its own room for events.
+    pub(crate) fn has_events(&self) -> bool {
+        self.usual.events.is_some_and(|capacity| capacity > 0)
+    }
+}
+
+#[cfg(feature = "cli")]
+impl super::Scene {
+    /// The scene that a snapshot was taken from, if it was taken from one.
+    pub(crate) fn of(snapshot: &Snapshot) -> Option<Self> {
+        Note::read(snapshot).ok()?.script.strip_prefix("scene ")?.parse().ok()
+    }
+}
