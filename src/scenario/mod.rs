@@ -26,7 +26,6 @@ pub use self::simulation::Simulation;
 use crate::bank::Bank;
 use crate::crowd::Crowd;
 use crate::error::{Error, Result};
-use crate::world::World;
 
 const DEFAULT_AGENTS: u64 = 100_000;
 const DEFAULT_FRAMES: u64 = 600;
@@ -142,7 +141,8 @@ trait Script: Debug + Send + Sync {
 
 /// Sets up one run of a script, and gives its commands. It keeps no state that a step changes.
 trait Director: Debug + Send + Sync {
-    fn world(&self) -> Result<World>;
+    /// Gives an empty crowd what no snapshot holds: the world, and the settings of locomotion.
+    fn prepare(&self, crowd: &mut Crowd) -> Result<()>;
 
     /// The numbers of this shard's agents, in rising order.
     fn numbers(&self) -> Vec<Range<u64>>;

@@ -76,7 +76,7 @@ impl Scenario {
         options = self.usual.events.map_or(options, |capacity| options.events(capacity));
         let mut crowd = Crowd::with_options(self.bank.clone(), options)?;
         let director = Arc::clone(&self.script).direct(&self.bank, note.cast)?;
-        crowd.set_world(director.world()?);
+        director.prepare(&mut crowd)?;
         Ok(Simulation { crowd, director, roster: Roster::default(), note, end })
     }
 }

@@ -1,10 +1,9 @@
 //! The arguments of `run`, and the scenario that they describe.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use crate::bank::Bank;
-use crate::cli::clip_files::Inputs;
+use crate::cli::clip_files::{Inputs, is_bank};
 use crate::cli::clip_flags::ClipFlags;
 use crate::cli::console;
 use crate::cli::record::RecordArgs;
@@ -132,13 +131,6 @@ fn on_clips(bank: Bank, inputs: &[PathBuf], sources: &[&Path]) -> Scenario {
     };
     scenario.sources = sources.iter().map(PathBuf::from).collect();
     scenario
-}
-
-fn is_bank(path: &Path) -> bool {
-    let mut start = [0; 8];
-    path.is_file()
-        && std::fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == *b"ROOTBANK"
 }
 
 /// Reads `1000000`, `1_000_000` or `1e6`.

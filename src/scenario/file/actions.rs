@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::document::{Line, Table, Value, suggest};
 use super::groups::{self, Group};
-use super::misplaced;
+use super::{misplaced, steering};
 use crate::bank::{Bank, ClipId};
-use crate::crowd::{Blend, Montage, Move, Offset, Play, Settings, Teleport, Warp};
+use crate::crowd::{Approach, Blend, Montage, Move, Offset, Play, Settings, Steer, Teleport, Warp};
 use crate::error::{Error, Result};
 
 /// A command for a group, at a time.
@@ -34,6 +34,9 @@ pub(super) enum Command {
     Montage(Montage),
     Offset(Offset),
     Warp(Warp),
+    Steer(Steer),
+    StopSteering,
+    Approach(Approach),
     Attach(Link),
     Detach,
     Despawn,
@@ -51,7 +54,7 @@ pub(super) struct Link {
 
 /// What a command may refer to by name.
 pub(super) struct Names<'a> {
-    bank: &'a Bank,
+    pub bank: &'a Bank,
     groups: &'a [Group],
     by_name: HashMap<&'a str, usize>,
 }
@@ -67,6 +70,10 @@ const COMMANDS: &[(&str, (&[&str], Reader))] = &[
     ("move", (&["by", "turn_deg"], move_by)),
     ("teleport", (&["position", "heading_deg"], teleport)),
     ("blend", (&["clips", "weights", "sync", "keep_speed", "fade"], blend)),
+    ("blend_space", (&["clips", "speed", "velocity", "turn_rate_deg", "sync", "fade"], steering::blend_space)),
+    ("steer", (&["velocity", "position", "speed"], steering::steer)),
+    ("stop_steering", (&[], |_, _| Ok(Command::StopSteering))),
+    ("approach", (&["position", "heading_deg", "left", "right", "speed"], steering::approach)),
     ("montage", (&["clip", "rate", "fade_in", "fade_out"], montage)),
     ("offset", (OFFSET_KEYS, offset)),
     ("warp", (&["position", "heading_deg", "window", "point", "max_stretch"], warp)),
@@ -104,8 +111,12 @@ impl<'a> Names<'a> {
         })
     }
 
-    fn clip(&self, value: Value) -> Result<ClipId> {
+    pub(super) fn clip(&self, value: Value) -> Result<ClipId> {
         groups::clip(value, self.bank)
+    }
+
+    pub(super) fn clips(&self, value: Value) -> Result<Vec<ClipId>> {
+        value.list()?.into_iter().map(|name| self.clip(name)).collect()
     }
 }
 
@@ -160,7 +171,7 @@ fn teleport(table: Table, _: &Names) -> Result<Command> {
 }
 
 fn blend(table: Table, names: &Names) -> Result<Command> {
-    let clips = table.require("clips")?.list()?.into_iter().map(|name| names.clip(name)).collect::<Result<Vec<_>>>()?;
+    let clips = names.clips(table.require("clips")?)?;
     let value = table.require("weights")?;
     let weights = value.reals()?;
     if weights.len() != clips.len() {

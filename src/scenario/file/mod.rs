@@ -5,6 +5,7 @@ mod clips;
 mod document;
 mod groups;
 mod script;
+mod steering;
 mod world;
 
 use std::collections::HashSet;
@@ -22,8 +23,21 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::import::text;
 
 const VERSION: u64 = 1;
-const KEYS: &[&str] =
-    &["version", "dt", "seconds", "frames", "seed", "bank", "builtin_clips", "clip", "group", "at", "world", "outputs"];
+const KEYS: &[&str] = &[
+    "version",
+    "dt",
+    "seconds",
+    "frames",
+    "seed",
+    "bank",
+    "builtin_clips",
+    "clip",
+    "group",
+    "at",
+    "world",
+    "locomotion",
+    "outputs",
+];
 const OUTPUT_KEYS: &[&str] = &["deltas", "poses", "events"];
 
 impl Scenario {
@@ -113,8 +127,13 @@ fn top_level<'a>(document: &'a Document) -> Result<Table<'a>> {
 /// Where a key belongs, if it is a key at all.
 fn misplaced(key: &str) -> Option<String> {
     let holds = |keys: &[&str]| keys.iter().any(|known| spells(key, known));
-    let tables =
-        [("[[clip]]", clips::KEYS), ("[[group]]", groups::KEYS), ("[world]", world::KEYS), ("[outputs]", OUTPUT_KEYS)];
+    let tables = [
+        ("[[clip]]", clips::KEYS),
+        ("[[group]]", groups::KEYS),
+        ("[world]", world::KEYS),
+        ("[locomotion]", steering::KEYS),
+        ("[outputs]", OUTPUT_KEYS),
+    ];
     let tables = tables.into_iter().filter(|(_, keys)| holds(keys)).map(|(table, _)| table.to_owned());
     let commands = actions::commands().filter(|(_, keys)| holds(keys)).map(|(word, _)| format!("do = \"{word}\""));
     let homes: Vec<_> = tables.chain(commands).collect();

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::actions::{Action, Command, Link, Names};
 use super::document::{Table, Value};
 use super::groups::Group;
-use super::world;
+use super::{steering, world};
 use crate::bank::Bank;
 use crate::crowd::{Attach, Crowd, Settings};
 use crate::error::{Error, Result};
+use crate::locomotion::Locomotion;
 use crate::range::MAX_SECONDS;
 use crate::scenario::clock::GRACE;
 use crate::scenario::random::Dice;
@@ -24,6 +25,7 @@ pub(super) struct FileScript {
     name: String,
     digest: u64,
     world: World,
+    locomotion: Option<Locomotion>,
     groups: Vec<Group>,
     /// In order of time.
     actions: Vec<Action>,
@@ -39,14 +41,15 @@ impl FileScript {
         let mut actions = actions.collect::<Result<Vec<_>>>()?;
         actions.sort_by(|a, b| a.time.total_cmp(&b.time));
         let world = root.optional("world", |value| world::read(value.table()?))?.unwrap_or_default();
+        let locomotion = root.optional("locomotion", |value| steering::locomotion(value.table()?, &names))?;
         if groups.is_empty() {
             return Err(
                 Error::argument("the scenario has no agents").with_help("add a [[group]] with a name and a clip")
             );
         }
-        let parts = ["group", "at", "world"].map(|key| root.get(key).map_or(0, Value::digest));
-        let digest = parts.into_iter().fold(0, |sum: u64, part| sum.rotate_left(21) ^ part);
-        Ok(Self { name, digest, world, groups, actions })
+        let parts = ["group", "at", "world", "locomotion"].map(|key| root.get(key).map_or(0, Value::digest));
+        let digest = parts.into_iter().fold(0, |sum: u64, part| sum.rotate_left(17) ^ part);
+        Ok(Self { name, digest, world, locomotion, groups, actions })
     }
 
     pub(super) fn agents(&self) -> u64 {
@@ -59,7 +62,7 @@ impl FileScript {
             FileRun::new(Arc::clone(self), Cast { agents: self.agents(), seed, walls: None, shard: Shard::WHOLE });
         run.places.iter_mut().for_each(|place| place.own.end = place.own.end.min(1));
         let mut crowd = Crowd::new(bank.clone());
-        crowd.set_world(self.world.clone());
+        run.prepare(&mut crowd)?;
         run.spawn_groups(&mut crowd)?;
         let roster = Roster::new(run.numbers(), &crowd)?;
         let mut despawned = vec![None; self.groups.len()];
@@ -189,6 +192,9 @@ impl FileRun {
             Command::Montage(montage) => crowd.montage(&ids, &[*montage]),
             Command::Offset(offset) => crowd.offset(&ids, &[*offset]),
             Command::Warp(warp) => crowd.warp(&ids, &[*warp]),
+            Command::Steer(steer) => crowd.steer(&ids, &[*steer]),
+            Command::StopSteering => crowd.stop_steering(&ids),
+            Command::Approach(approach) => crowd.approach(&ids, &[*approach]),
             Command::Attach(link) => {
                 let (followers, links) = self.pair_off(action.group, link, crowd, roster);
                 crowd.attach(&followers, &links)
@@ -232,8 +238,9 @@ fn share_out(script: &FileScript, places: &mut [Place], shard: Shard) {
 }
 
 impl Director for FileRun {
-    fn world(&self) -> Result<World> {
-        Ok(self.script.world.clone())
+    fn prepare(&self, crowd: &mut Crowd) -> Result<()> {
+        crowd.set_world(self.script.world.clone());
+        self.script.locomotion.iter().try_for_each(|locomotion| crowd.set_locomotion(locomotion))
     }
 
     fn numbers(&self) -> Vec<Range<u64>> {

@@ -6,9 +6,9 @@ use std::ops::Range;
 use super::Scene;
 use super::land::{self, Streets};
 use super::turns::Turns;
-use crate::bank::{Bank, ClipId};
+use crate::bank::{self, Bank, ClipId};
 use crate::clip::Playback;
-use crate::crowd::{Attach, Blend, Crowd, Offset, OffsetMode, Settings, Spawn};
+use crate::crowd::{Attach, Blend, Crowd, Offset, OffsetMode, Settings, Spawn, Steer};
 use crate::error::{Error, Result};
 use crate::scenario::random::{Dice, Purpose};
 use crate::scenario::roster::Roster;
@@ -27,12 +27,12 @@ const RADIUS: f64 = 0.3;
 #[derive(Debug)]
 pub(super) struct SceneRun {
     pub scene: Scene,
-    pub dice: Dice,
+    dice: Dice,
     /// This shard's.
     pub numbers: Range<u64>,
     /// The clips that are picked from, with their durations.
     pub clips: Vec<(ClipId, f64)>,
-    pub streets: Option<Streets>,
+    streets: Option<Streets>,
     /// Of the square that agents start in.
     side: f64,
     turns: Vec<Turns>,
@@ -82,6 +82,22 @@ impl SceneRun {
         Ok(Blend::new(&[(self.clips[first].0, weight), (self.clips[second].0, 1.0 - weight)])?.sync(true))
     }
 
+    /// A goal in the agent's own street or, with no streets, a velocity. A tenth of those stand, and a tenth jog.
+    pub(super) fn wanted(&self, dice: Dice, number: u64) -> Steer {
+        let speeds = match dice.below(number, Purpose::Weight, 10) {
+            0 => [2.0, 4.0],
+            1 if self.streets.is_none() => [0.0; 2],
+            _ => [0.6, 1.8],
+        };
+        let speed = dice.between(number, Purpose::Speed, speeds);
+        if let Some(streets) = self.streets {
+            let [x, z] = streets.point(self.dice, dice.on(0), number);
+            return Steer::to([x, 0.0, z]).speed(speed);
+        }
+        let [x, z] = bank::turn([0.0, speed], dice.between(number, Purpose::Heading, [-PI, PI]));
+        Steer::velocity([x, 0.0, z])
+    }
+
     /// The rider of the party that `number` is in, and the agent that carries it.
     pub(super) fn rider_and_driver(&self, number: u64) -> [u64; 2] {
         let first = number - number % PARTY;
@@ -93,15 +109,18 @@ impl SceneRun {
     /// Gives the scene's features to agents whose numbers run on from `first`.
     fn equip(&self, crowd: &mut Crowd, ids: &[AgentId], first: u64) -> Result<()> {
         let numbers = first..first + ids.len() as u64;
+        let wanted = |number| self.wanted(self.dice, number);
         let both = |mode| [Offset::new().translation(mode).rotation(mode).max_distance(0.5).max_angle(PI / 4.0)];
         match self.scene {
-            Scene::Plain | Scene::Move | Scene::Fading | Scene::Terrain | Scene::Locomotion => Ok(()),
+            Scene::Plain | Scene::Move | Scene::Fading | Scene::Terrain => Ok(()),
+            Scene::Locomotion => crowd.steer(ids, &numbers.map(wanted).collect::<Vec<_>>()),
             Scene::Blend => crowd.blend(ids, &numbers.map(|number| self.blend(number)).collect::<Result<Vec<_>>>()?),
             Scene::Offset => crowd.offset(ids, &both(OffsetMode::Interpolate)),
             Scene::Walls => crowd.set(ids, &[Settings::new().radius(RADIUS)]),
             Scene::City => {
                 crowd.set(ids, &[Settings::new().radius(RADIUS)])?;
-                crowd.offset(ids, &both(OffsetMode::Interpolate))
+                crowd.offset(ids, &both(OffsetMode::Interpolate))?;
+                crowd.steer(ids, &numbers.map(wanted).collect::<Vec<_>>())
             }
         }
     }
@@ -116,13 +135,14 @@ impl SceneRun {
 }
 
 impl Director for SceneRun {
-    fn world(&self) -> Result<World> {
+    fn prepare(&self, crowd: &mut Crowd) -> Result<()> {
         let world =
             World::new().with_walls(&self.streets.map(|streets| streets.walls(self.dice)).unwrap_or_default())?;
-        Ok(match self.scene {
+        crowd.set_world(match self.scene {
             Scene::Terrain | Scene::City => world.with_terrain(land::hills(self.dice, self.side)?),
             _ => world,
-        })
+        });
+        Ok(())
     }
 
     fn numbers(&self) -> Vec<Range<u64>> {

@@ -21,6 +21,7 @@ enum Kind {
     Fade,
     Push,
     Turn,
+    Steer,
     /// To the left, or to the right.
     Dodge([ClipId; 2]),
 }
@@ -42,13 +43,14 @@ impl Turns {
         };
         Ok(match scene {
             Scene::Plain | Scene::Move | Scene::Blend | Scene::Terrain => vec![],
-            Scene::Fading => vec![turns(0, Kind::Fade, 10.0 * FADE_SECONDS, Some(FADE_SECONDS))],
-            Scene::Offset => vec![turns(0, Kind::Push, 4.0, None)],
-            Scene::Walls | Scene::Locomotion => vec![turns(0, Kind::Turn, 8.0, None)],
+            Scene::Fading => vec![turns(1, Kind::Fade, 10.0 * FADE_SECONDS, Some(FADE_SECONDS))],
+            Scene::Offset => vec![turns(1, Kind::Push, 4.0, None)],
+            Scene::Walls => vec![turns(1, Kind::Turn, 8.0, None)],
+            Scene::Locomotion => vec![turns(1, Kind::Steer, 8.0, None)],
             Scene::City => {
                 let dodges = Kind::Dodge([bank.find("dodge_left")?, bank.find("dodge_right")?]);
                 // A nineteenth of those who are not riders is a twentieth of all.
-                vec![turns(0, Kind::Turn, 8.0, None), turns(1, dodges, 19.0 * DODGE_SECONDS, Some(DODGE_SECONDS))]
+                vec![turns(1, Kind::Steer, 8.0, None), turns(2, dodges, 19.0 * DODGE_SECONDS, Some(DODGE_SECONDS))]
             }
         })
     }
@@ -82,6 +84,7 @@ impl Turns {
                 Kind::Fade => crowd.play(&ids, &each(&numbers, |number| fade(run, dice, number, late)))?,
                 Kind::Push => crowd.move_by(&ids, &each(&numbers, |number| push(dice, number)))?,
                 Kind::Turn => crowd.move_by(&ids, &each(&numbers, |number| turn(dice, number)))?,
+                Kind::Steer => crowd.steer(&ids, &each(&numbers, |number| run.wanted(dice, number)))?,
                 Kind::Dodge(clips) => {
                     let dodges = ids.iter().map(|&id| Ok(dodge(clips, dice, crowd.agent(id)?, late)));
                     let (montages, warps): (Vec<_>, Vec<_>) = dodges.collect::<Result<_>>()?;
