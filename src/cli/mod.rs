@@ -1,6 +1,7 @@
 //! The command line: one file per command and per output format.
 
 mod bake;
+mod bench;
 mod check;
 mod clip_files;
 mod clip_flags;
@@ -37,6 +38,8 @@ enum Command {
     Check(check::Args),
     /// Bake clips into one bank
     Bake(bake::Args),
+    /// Measure speed per scene and stage, against baselines and the memory limit
+    Bench(bench::Args),
 }
 
 impl Command {
@@ -46,6 +49,7 @@ impl Command {
             Self::Inspect(args) => inspect::execute(&args),
             Self::Check(args) => check::execute(&args),
             Self::Bake(args) => bake::execute(&args),
+            Self::Bench(args) => bench::execute(&args),
         }
     }
 }

@@ -2,3 +2,4 @@
 pub mod baseline;
 pub mod measure;
 pub mod streaming;
+pub mod timer;

@@ -1,5 +1,6 @@
 //! Every integration test, in one binary so that it links once.
 
+mod bench;
 mod clip;
 mod clip_data;
 mod clip_tools;

@@ -1,5 +1,7 @@
 //! Timing several things in short turns, so that a busy machine slows them alike.
 
+pub mod pairs;
+
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -46,34 +48,44 @@ impl Estimate {
 /// Something to time. Each call takes one turn on the subject, and gives the nanoseconds that a unit of work took.
 pub type Contender<'a, S> = &'a mut dyn FnMut(&mut S) -> Result<f64>;
 
+/// Calls `take_turn` for each of `count` contenders in every round, for about `time` in all.
+fn rounds(count: usize, time: Duration, mut take_turn: impl FnMut(usize) -> Result<f64>) -> Result<Vec<Estimate>> {
+    let (start, mut samples) = (Instant::now(), vec![Vec::new(); count]);
+    for _ in (0..).take_while(|&round| round < FEWEST_ROUNDS || start.elapsed() < time) {
+        for (contender, samples) in samples.iter_mut().enumerate() {
+            samples.push(take_turn(contender)?);
+        }
+    }
+    Ok(samples.iter().map(|samples| Estimate::of(samples)).collect())
+}
+
 /// Gives each contender a turn in every round, for about `time` in all.
 pub fn interleave<S, const N: usize>(
     subject: &mut S,
     time: Duration,
     mut contenders: [Contender<'_, S>; N],
 ) -> Result<[Estimate; N]> {
-    let (start, mut samples) = (Instant::now(), [(); N].map(|()| Vec::new()));
-    for _ in (0..).take_while(|&round| round < FEWEST_ROUNDS || start.elapsed() < time) {
-        for (contender, samples) in contenders.iter_mut().zip(&mut samples) {
-            samples.push(contender(subject)?);
-        }
-    }
-    Ok(samples.map(|samples| Estimate::of(&samples)))
+    let estimates = rounds(N, time, |contender| contenders[contender](subject))?;
+    Ok(std::array::from_fn(|contender| estimates[contender]))
 }
 
 /// Repeats `work`, which says how many units it did, for one turn. Gives the nanoseconds that a unit took.
 ///
-/// The first call wins back the caches and wakes the threads, so it is not counted. `work` is told whether it counts.
-pub fn turn(mut work: impl FnMut(bool) -> Result<usize>) -> Result<f64> {
-    work(false)?;
-    let (start, mut units) = (Instant::now(), 0);
-    loop {
-        units += work(true)?;
-        let elapsed = start.elapsed();
-        if elapsed >= TURN {
-            return Ok(elapsed.as_nanos() as f64 / units.max(1) as f64);
-        }
+/// The first call wins back the caches and wakes the threads, so it is not counted.
+pub fn turn(work: impl FnMut() -> Result<usize>) -> Result<f64> {
+    watched_turn(work, |_| {})
+}
+
+/// A [`turn`] that tells `watch` how long each counted call took.
+pub fn watched_turn(mut work: impl FnMut() -> Result<usize>, mut watch: impl FnMut(Duration)) -> Result<f64> {
+    work()?;
+    let (start, mut elapsed, mut units) = (Instant::now(), Duration::ZERO, 0);
+    while elapsed < TURN {
+        units += work()?;
+        let before = std::mem::replace(&mut elapsed, start.elapsed());
+        watch(elapsed - before);
     }
+    Ok(elapsed.as_nanos() as f64 / units.max(1) as f64)
 }
 
 /// What a crowd's step is measured against, with its outputs and on as many threads.
@@ -90,7 +102,7 @@ impl<A: Animation> Walk<A> {
     fn turn(&mut self, pool: Option<&ThreadPool>, dt: f64) -> Result<f64> {
         let Self(baseline, next) = self;
         let piece = BASELINE_PIECE * pool.map_or(1, ThreadPool::current_num_threads);
-        turn(|_| {
+        turn(|| {
             let rows = *next..baseline.agents().min(*next + piece);
             *next = if rows.end == baseline.agents() { 0 } else { rows.end };
             match pool {
@@ -139,7 +151,7 @@ impl Yardsticks {
         let pool = self.pool.as_ref();
         let mut streaming = |subject: &mut S| {
             let crowd = crowd(subject);
-            turn(|_| {
+            turn(|| {
                 match pool {
                     Some(pool) => pool.install(|| stream(crowd, true))?,
                     None => stream(crowd, false)?,
@@ -158,8 +170,21 @@ impl Yardsticks {
 
 /// Steps a crowd by `dt` for about `time`, in turns with both baselines and the streaming limit.
 pub fn measure(crowd: &mut Crowd, dt: f64, time: Duration) -> Result<Costs> {
-    let mut engine = |crowd: &mut Crowd| turn(|_| crowd.step(dt).map(|()| crowd.len()));
+    let mut engine = |crowd: &mut Crowd| turn(|| crowd.step(dt).map(|()| crowd.len()));
     Yardsticks::new(crowd)?.against(crowd, |crowd| crowd, &mut engine, dt, time)
+}
+
+/// Nanoseconds for an agent's frame with no outputs, with deltas, and with deltas and poses, which are left on.
+///
+/// The plain kernel is one loop, so this is the only way to see its parts.
+pub fn cost_of_outputs(crowd: &mut Crowd, dt: f64, time: Duration) -> Result<[Estimate; 3]> {
+    let with = |deltas, poses| {
+        move |crowd: &mut Crowd| {
+            crowd.set_options(crowd.options().deltas(deltas).poses(poses))?;
+            turn(|| crowd.step(dt).map(|()| crowd.len()))
+        }
+    };
+    interleave(crowd, time, [&mut with(false, false), &mut with(true, false), &mut with(true, true)])
 }
 
 #[cfg(test)]

@@ -1,0 +1,159 @@
+//! The report as text.
+
+use super::case::Case;
+use super::report::{Measured, Report};
+use crate::cli::console::counted;
+use crate::lab::timer::OTHER;
+
+/// Names cases by what tells them apart. The scene is always named.
+pub(super) struct Labels {
+    first: Option<Case>,
+    varies: [bool; 5],
+}
+
+impl Labels {
+    pub(super) fn new(cases: &[Case]) -> Self {
+        let differ = |word| cases.windows(2).any(|pair| pair[0].words()[word] != pair[1].words()[word]);
+        Self { first: cases.first().copied(), varies: std::array::from_fn(|word| word == 0 || differ(word)) }
+    }
+
+    /// The words that differ between the cases or, if not `varying`, those that they share.
+    fn words(&self, case: Option<&Case>, varying: bool) -> Vec<String> {
+        let words = case.into_iter().flat_map(Case::words).zip(self.varies);
+        words.filter(|&(_, varies)| varies == varying).map(|(word, _)| word).collect()
+    }
+
+    pub(super) fn of(&self, case: &Case) -> Vec<String> {
+        self.words(Some(case), true)
+    }
+
+    pub(super) fn shared(&self) -> Vec<String> {
+        self.words(self.first.as_ref(), false)
+    }
+}
+
+pub(super) fn text(report: &Report) -> String {
+    let machine = &report.machine;
+    let mut sections =
+        vec![format!("{}, {}; {}", machine.processor, counted(machine.cores as u64, "core"), machine.compiler)];
+    if !report.results.is_empty() {
+        let labels = Labels::new(&report.results.iter().map(|result| result.case).collect::<Vec<_>>());
+        sections.extend([frames(report, &labels), yardsticks(report, &labels), stages(report, &labels)]);
+        sections.extend(parts(report, &labels));
+        sections.extend((!report.comparison.is_empty()).then(|| comparison(report, &labels)));
+    }
+    sections.extend((!report.pairs.is_empty()).then(|| pairs(report)));
+    sections.join("\n\n")
+}
+
+/// About three digits.
+fn figure(value: f64) -> String {
+    let decimals = [99.95, 9.995, 0.1, 0.01].iter().take_while(|&&limit| value < limit).count();
+    format!("{value:.decimals$}")
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.0}%", share * 100.0)
+}
+
+/// A title, then rows of labels set to the left and cells set to the right, under `headings`.
+fn grid(title: &str, headings: &[&str], rows: impl Iterator<Item = (Vec<String>, Vec<String>)>) -> String {
+    let mut rows: Vec<_> = rows.map(|(labels, cells)| [labels, cells].concat()).collect();
+    let labels = rows.first().map_or(0, |row| row.len() - headings.len());
+    rows.insert(0, std::iter::repeat_n(&"", labels).chain(headings).map(|&heading| heading.to_owned()).collect());
+    let widest = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+    let widths: Vec<_> = (0..labels + headings.len()).map(widest).collect();
+    let cell = |(column, (cell, &width)): (usize, (&String, &usize))| {
+        if column < labels { format!("{cell:<width$}") } else { format!("{cell:>width$}") }
+    };
+    rows.iter().fold(title.to_owned(), |text, row| {
+        let line = row.iter().zip(&widths).enumerate().map(cell).collect::<Vec<_>>().join("  ");
+        format!("{text}\n  {}", line.trim_end())
+    })
+}
+
+fn frames(report: &Report, labels: &Labels) -> String {
+    let title = [vec!["Whole frames, commands included".to_owned()], labels.shared()].concat().join("; ");
+    let hash = format!("hash at frame {}", report.settings.hash_frames);
+    let headings = ["ns/agent", "noise", "p50 ms", "p99 ms", "max ms", "bytes/agent", "commands", &hash];
+    let row = |result: &Measured| {
+        let mut cells = vec![figure(result.ns_per_agent), format!("±{}", percent(result.noise))];
+        cells.extend([result.p50_ms, result.p99_ms, result.max_ms, result.bytes_per_agent].map(figure));
+        cells.extend([percent(result.commands_share), result.hash.clone()]);
+        (labels.of(&result.case), cells)
+    };
+    grid(&title, &headings, report.results.iter().map(row))
+}
+
+fn yardsticks(report: &Report, labels: &Labels) -> String {
+    let headings = ["per-entity ns", "speed-up", "baked ns", "speed-up", "streaming ns", "times the limit"];
+    let row = |result: &Measured| {
+        let pairs = [
+            (result.per_entity_ns, result.speedup),
+            (result.per_entity_baked_ns, result.speedup_baked),
+            (result.streaming_ns, result.times_streaming),
+        ];
+        (labels.of(&result.case), pairs.iter().flat_map(|&(ns, ratio)| [figure(ns), figure(ratio) + "×"]).collect())
+    };
+    let title = "Against the per-entity loops, which play one clip each, and the streaming limit";
+    grid(title, &headings, report.results.iter().map(row))
+}
+
+fn stages(report: &Report, labels: &Labels) -> String {
+    // Each result lists its stages in order, so a new name goes after the one before it.
+    let mut names: Vec<&str> = Vec::new();
+    for result in &report.results {
+        let mut next = 0;
+        for stage in &result.stages {
+            next = 1 + names.iter().position(|&name| name == stage.name).unwrap_or_else(|| {
+                names.insert(next, &stage.name);
+                next
+            });
+        }
+    }
+    names.sort_by_key(|&name| name == OTHER);
+    let row = |result: &Measured| {
+        let find = |name: &&str| result.stages.iter().find(|stage| stage.name == *name);
+        let cells =
+            names.iter().map(|name| find(name).map_or("-".into(), |stage| format!("{:.2}", stage.ns_per_agent)));
+        (labels.of(&result.case), cells.collect())
+    };
+    grid("Stages, in ns/agent", &names, report.results.iter().map(row))
+}
+
+fn parts(report: &Report, labels: &Labels) -> Option<String> {
+    let mut results = report.results.iter().filter(|result| !result.parts.is_empty()).peekable();
+    let names: Vec<_> = results.peek()?.parts.iter().map(|part| part.name.as_str()).collect();
+    let row = |result: &Measured| {
+        (labels.of(&result.case), result.parts.iter().map(|part| format!("{:.2}", part.ns_per_agent)).collect())
+    };
+    let title = "The plain kernel is one fused loop, and so one stage. Its parts, by turning outputs off, in ns/agent";
+    Some(grid(title, &names, results.map(row)))
+}
+
+fn comparison(report: &Report, labels: &Labels) -> String {
+    let rows = report.comparison.iter().map(|change| {
+        let cells = [
+            figure(change.saved_ns_per_agent),
+            figure(change.ns_per_agent),
+            format!("{:+.0}%", change.change * 100.0),
+            percent(change.allowed),
+            (if change.regressed { "REGRESSION" } else { "ok" }).to_owned(),
+        ];
+        (labels.of(&change.case), cells.into())
+    });
+    grid("Against the saved result", &["saved ns", "now ns", "change", "allowed", "verdict"], rows)
+}
+
+fn pairs(report: &Report) -> String {
+    let labels = Labels::new(&report.pairs.iter().map(|pair| pair.race.case).collect::<Vec<_>>());
+    let rows = report.pairs.iter().flat_map(|pair| {
+        let mut case = labels.of(&pair.race.case);
+        pair.sides.iter().map(move |side| {
+            let names = case.iter_mut().map(std::mem::take).chain([side.name.to_owned()]).collect();
+            (names, vec![figure(side.ns_per_agent), format!("±{}", percent(side.noise)), figure(side.ratio) + "×"])
+        })
+    });
+    let title = [vec!["Side by side".to_owned()], labels.shared()].concat().join("; ");
+    grid(&title, &["ns/agent", "noise", "time against the first"], rows)
+}

@@ -1,0 +1,70 @@
+//! Frames, chunks and stages in Chrome's Trace Event Format: a process for each case, and a track for each thread.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use crate::lab::timer::{COMMANDS, Chunk, Frame, name};
+
+/// Once a case has this many events, its chunks are written without their stages.
+const MOST_EVENTS: usize = 50_000;
+
+#[derive(Default)]
+pub(super) struct Trace {
+    events: Vec<String>,
+    process: usize,
+    /// Where the current case's frames are moved back from, so that every case starts at zero.
+    origin: u64,
+}
+
+impl Trace {
+    pub(super) fn add(&mut self, case: &str, frames: &[Frame]) {
+        (self.process, self.origin) = (self.process + 1, frames.first().map_or(0, |frame| frame.start));
+        self.name("process_name", 0, case);
+        let threads = frames.iter().flat_map(|frame| &frame.chunks).map(|chunk| chunk.thread);
+        for thread in threads.chain([0]).collect::<BTreeSet<_>>() {
+            let name = if thread == 0 { "caller".to_owned() } else { format!("worker {thread}") };
+            self.name("thread_name", thread, &name);
+        }
+        let full = self.events.len() + MOST_EVENTS;
+        for frame in frames {
+            self.slice("frame", COMMANDS, 0, frame.start, frame.step);
+            self.slice("frame", "step", 0, frame.step, frame.end);
+            for chunk in &frame.chunks {
+                self.slice("chunk", "chunk", chunk.thread, chunk.start, chunk.end);
+                self.stages(chunk, full);
+            }
+        }
+    }
+
+    /// Laps of one stage that follow each other become one slice.
+    fn stages(&mut self, chunk: &Chunk, full: usize) {
+        let mut start = chunk.start;
+        for laps in chunk.laps.chunk_by(|a, b| a.0 == b.0).take(full.saturating_sub(self.events.len())) {
+            let (stage, end) = laps[laps.len() - 1];
+            self.slice("stage", &name(stage), chunk.thread, start, end);
+            start = end;
+        }
+    }
+
+    /// Viewers take a thread's id to be unique across processes.
+    fn thread_id(&self, thread: usize) -> usize {
+        self.process * 10_000 + thread
+    }
+
+    fn name(&mut self, what: &str, thread: usize, name: &str) {
+        let (pid, tid) = (self.process, self.thread_id(thread));
+        self.events.push(json!({"ph": "M", "name": what, "pid": pid, "tid": tid, "args": {"name": name}}).to_string());
+    }
+
+    fn slice(&mut self, category: &str, name: &str, thread: usize, start: u64, end: u64) {
+        let (pid, tid) = (self.process, self.thread_id(thread));
+        let [ts, dur] = [start - self.origin, end - start].map(|nanoseconds| nanoseconds as f64 / 1000.0);
+        let event = json!({"ph": "X", "cat": category, "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur});
+        self.events.push(event.to_string());
+    }
+
+    pub(super) fn json(&self) -> String {
+        format!("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{}\n]}}\n", self.events.join(",\n"))
+    }
+}
