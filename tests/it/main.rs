@@ -1,6 +1,7 @@
 //! Every integration test, in one binary so that it links once.
 
 mod bench;
+mod cases;
 mod clip;
 mod clip_data;
 mod clip_tools;
@@ -9,3 +10,9 @@ mod import_bvh;
 mod import_csv;
 mod import_fbx;
 mod import_gltf;
+mod record;
+mod run;
+mod run_folder;
+mod scenario_examples;
+mod scenario_file;
+mod scenario_scenes;

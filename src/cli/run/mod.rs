@@ -17,7 +17,7 @@ use super::{Outcome, console, paths};
 use crate::crowd::Snapshot;
 use crate::error::Result;
 use crate::output::Output;
-use crate::scenario::{Scenario, Simulation};
+use crate::scenario::Simulation;
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     check_paths(args, &args.inputs)?;
@@ -48,7 +48,7 @@ fn check_paths(args: &Args, inputs: &[PathBuf]) -> Result<()> {
 /// The run at its first frame, and a name for it.
 fn set_up(args: &Args) -> Result<(String, Simulation)> {
     let snapshot = args.resume.as_ref().map(Snapshot::read).transpose()?;
-    let scenario: Scenario = args.scenario(snapshot.as_ref())?;
+    let scenario = args.scenario(snapshot.as_ref())?;
     check_paths(args, &scenario.sources)?;
     let mut simulation = match snapshot.zip(args.resume.as_ref()) {
         Some((snapshot, path)) => {
@@ -106,6 +106,8 @@ struct Files {
 
 impl Files {
     fn create(args: &Args, title: &str, simulation: &Simulation) -> Result<Self> {
+        // Pictures get passed on, and should not say where their maker keeps files.
+        let title = title.rsplit(std::path::is_separator).find(|part| !part.is_empty()).unwrap_or(title);
         let mut header = Header::new(title, simulation.crowd(), simulation.dt_list(), simulation.total_agents());
         (header.extras.offsets, header.targets) = (simulation.has_offsets(), simulation.targets());
         Ok(Self {
