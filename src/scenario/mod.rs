@@ -56,7 +56,7 @@ pub struct Scenario {
     given: Given,
     warnings: Vec<String>,
     /// Every file that it was read from.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    #[cfg_attr(not(feature = "scenario"), expect(dead_code))]
     pub(crate) sources: Vec<PathBuf>,
 }
 
