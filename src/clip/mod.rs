@@ -28,6 +28,7 @@ pub(crate) use choices::parse_unit;
 pub use choices::{ClipRange, Forward, MotionSource, RootLock, Share, Up};
 pub use finding::{CheckSettings, Fault, Finding};
 pub use measure::Measurements;
+#[cfg(feature = "cli")]
 pub(crate) use sample::TracePoint;
 pub use settings::ClipSettings;
 pub use track::RootTrack;

@@ -62,6 +62,7 @@ impl Clip {
     }
 
     /// The clip at evenly spaced times for a plot, both ends included: at its keys, or at `most` times if that is fewer.
+    #[cfg(feature = "cli")]
     pub(crate) fn trace(&self, most: usize) -> Vec<TracePoint> {
         let cells = (self.keys.len() - 1).min(most.max(2) - 1);
         let step = self.duration / cells.max(1) as f64;
@@ -76,6 +77,7 @@ impl Clip {
 }
 
 /// One instant of a clip, in seconds, metres and radians.
+#[cfg(feature = "cli")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct TracePoint {
     pub time: f64,
