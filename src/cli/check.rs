@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::clip_files::{ClipFile, Inputs};
 use super::clip_flags::ClipFlags;
 use super::{Outcome, console};
-use crate::clip::{CheckSettings, Clip, ClipSettings, Fault, Finding};
+use crate::clip::{CheckSettings, Clip, Fault, Finding};
 use crate::error::{Error, Result, nearest};
 use crate::import::text::{listed, quoted};
 
@@ -77,12 +77,12 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     checks = args.want_distance.into_iter().fold(checks, CheckSettings::distance);
     checks = args.want_speed.into_iter().fold(checks, CheckSettings::speed);
     checks.validate()?;
-    let (inputs, settings) = (Inputs::read(&args.files, args.builtin, &args.clip)?, args.clip.settings()?);
+    let inputs = Inputs::read(&args.files, args.builtin, &args.clip)?;
     inputs.print_warnings();
     let mut reports = Vec::new();
     for file in &inputs.files {
         for at in 0..file.clips.len() {
-            reports.push(report(file, at, &settings, &checks)?);
+            reports.push(report(file, at, &checks)?);
         }
     }
     // A clip that a transition names may be in a file that could not be read.
@@ -102,15 +102,10 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     Ok(if passed { Outcome::Success } else { Outcome::Failed })
 }
 
-fn report<'a>(
-    file: &'a ClipFile,
-    at: usize,
-    settings: &ClipSettings,
-    checks: &CheckSettings,
-) -> Result<ClipReport<'a>> {
+fn report<'a>(file: &'a ClipFile, at: usize, checks: &CheckSettings) -> Result<ClipReport<'a>> {
     let clip = &file.clips[at];
-    let findings = match &file.imported {
-        Some(imported) => imported.tracks[at].track.check(clip, settings, checks),
+    let findings = match file.origins.get(at) {
+        Some(origin) => origin.track.check(clip, &origin.settings, checks),
         None => clip.check(checks),
     };
     let faults = findings.map_err(|error| error.at(file.path.display()))?.into_iter().map(FaultReport::from).collect();

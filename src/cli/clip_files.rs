@@ -10,19 +10,32 @@ use rayon::prelude::*;
 use super::clip_flags::ClipFlags;
 use super::console;
 use crate::bank::Bank;
-use crate::clip::{Clip, ClipSettings};
+use crate::clip::{Clip, ClipSettings, RootTrack};
 use crate::error::{Error, Result};
-use crate::import::{Imported, NO_ANIMATION};
+use crate::import::{NO_ANIMATION, NamedTrack, Skeleton};
+use crate::scenario;
 
 /// The files that a folder is searched for.
 const EXTENSIONS: [&str; 5] = ["bvh", "gltf", "glb", "fbx", "csv"];
 
 /// The clips of one input.
+#[derive(Default)]
 pub(super) struct ClipFile {
     pub path: PathBuf,
     pub clips: Vec<Clip>,
-    /// For a clip file, its skeleton and each clip's track.
-    pub imported: Option<Imported>,
+    /// One for each clip; none for clips that came baked.
+    pub origins: Vec<Origin>,
+    pub skeleton: Skeleton,
+    /// The other files that it refers to.
+    referred: Vec<PathBuf>,
+}
+
+/// What a clip was baked from.
+pub(super) struct Origin {
+    pub track: RootTrack,
+    pub settings: ClipSettings,
+    /// Its index in a clip file.
+    pub animation: Option<usize>,
 }
 
 /// What could be read, in the order given, and what could not.
@@ -47,7 +60,7 @@ impl Inputs {
         let mut files = Vec::new();
         if builtin {
             flags.refuse_for("the built-in clips")?;
-            files.push(ClipFile { path: "built in".into(), clips: crate::clip::builtin()?, imported: None });
+            files.push(ClipFile { path: "built in".into(), clips: crate::clip::builtin()?, ..ClipFile::default() });
         }
         let (found, errors) = find_files(paths);
         let bar = console::progress(found.len() as u64, "files");
@@ -78,8 +91,7 @@ impl Inputs {
 
     /// Every file that was read, which no output may replace.
     pub(super) fn sources(&self) -> Vec<&Path> {
-        let buffers = self.files.iter().flat_map(|file| &file.imported).flat_map(|imported| &imported.buffers);
-        self.files.iter().map(|file| &file.path).chain(buffers).map(PathBuf::as_path).collect()
+        self.files.iter().flat_map(|file| file.referred.iter().chain([&file.path])).map(PathBuf::as_path).collect()
     }
 
     /// The only error, or else their count once each has been reported.
@@ -107,14 +119,27 @@ impl Inputs {
 
 impl ClipFile {
     fn read(path: &Path, flags: &ClipFlags, settings: &ClipSettings) -> Result<Self> {
-        let baked = |clips| Self { path: path.to_owned(), clips, imported: None };
+        let in_file = |error: Error| error.at(path.display());
+        let mut file = Self { path: path.to_owned(), ..Self::default() };
         if is_bank(path) {
-            flags.refuse_for("a bank").map_err(|error| error.at(path.display()))?;
-            return Ok(baked(Bank::read(path)?.clips().map(|clip| clip.to_clip()).collect()));
+            flags.refuse_for("a bank").map_err(in_file)?;
+            file.clips = Bank::read(path)?.clips().map(|clip| clip.to_clip()).collect();
+        } else if is_scenario(path) {
+            flags.refuse_for("a scenario").map_err(in_file)?;
+            for table in scenario::read_clips(path)? {
+                file.clips.push(table.clip);
+                file.origins.push(Origin { track: table.track, settings: table.settings, animation: None });
+                file.referred.extend(table.files);
+            }
+        } else {
+            let imported = flags.importer().import(path, settings)?;
+            file.clips = imported.bake(settings).map_err(in_file)?;
+            for NamedTrack { track, animation, .. } in imported.tracks {
+                file.origins.push(Origin { track, settings: settings.clone(), animation: Some(animation) });
+            }
+            (file.skeleton, file.referred) = (imported.skeleton, imported.buffers);
         }
-        let imported = flags.importer().import(path, settings)?;
-        let clips = imported.bake(settings).map_err(|error| error.at(path.display()))?;
-        Ok(Self { path: path.to_owned(), clips, imported: Some(imported) })
+        Ok(file)
     }
 }
 
@@ -124,7 +149,11 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
 
 /// Whether the name is that of a clip file or a scenario.
 pub(super) fn is_source_name(path: &Path) -> bool {
-    has_extension(path, &EXTENSIONS) || has_extension(path, &["toml"])
+    has_extension(path, &EXTENSIONS) || is_scenario(path)
+}
+
+pub(super) fn is_scenario(path: &Path) -> bool {
+    has_extension(path, &["toml"])
 }
 
 /// Whether the file is named as a bank or starts as one. A pipe is not peeked at, since that would use up its start.

@@ -103,8 +103,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 }
 
 fn joints(file: &ClipFile) -> Vec<JointReport<'_>> {
-    let outline = file.imported.iter().flat_map(|imported| imported.skeleton.outline());
-    outline.map(|(index, depth, name)| JointReport { index, depth, name }).collect()
+    file.skeleton.outline().map(|(index, depth, name)| JointReport { index, depth, name }).collect()
 }
 
 fn reports(file: &ClipFile, with_joints: bool) -> impl Iterator<Item = ClipReport<'_>> {
@@ -113,7 +112,7 @@ fn reports(file: &ClipFile, with_joints: bool) -> impl Iterator<Item = ClipRepor
         ClipReport {
             name: clip.name(),
             file: file.path.display().to_string(),
-            animation: file.imported.as_ref().map(|imported| imported.tracks[at].animation),
+            animation: file.origins.get(at).and_then(|origin| origin.animation),
             root: clip.root(),
             metres_per_unit: clip.metres_per_unit(),
             playback: clip.playback().to_string(),

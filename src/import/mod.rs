@@ -72,7 +72,7 @@ pub(crate) struct Imported {
 }
 
 #[derive(Debug)]
-#[cfg_attr(not(feature = "cli"), expect(dead_code))]
+#[cfg_attr(not(feature = "scenario"), expect(dead_code))]
 pub(crate) struct NamedTrack {
     /// Unique within its file.
     pub name: String,
@@ -136,12 +136,6 @@ impl Imported {
         Err(crate::Error::argument(format!("the file has {} animations", self.tracks.len()))
             .with_help(format!("set `animation` to one of these, by index or by name: {}", text::listed(choices))))
     }
-}
-
-/// The root track of a file's only animation, or of the one that `settings` name.
-#[cfg(feature = "scenario")]
-pub(crate) fn read_track(path: &Path, settings: &ClipSettings) -> Result<RootTrack> {
-    Importer::new().import(path, settings)?.only_track().map_err(|error| error.at(path.display()))
 }
 
 fn import(path: &Path, bytes: Vec<u8>, access: gltf::Access, settings: &ClipSettings) -> Result<Imported> {

@@ -34,6 +34,7 @@ pub(super) fn too_big() -> Error {
 }
 
 /// Reads a text file as [`decode`] does. Errors name the file.
+#[cfg(feature = "scenario")]
 pub(crate) fn read_text(path: &Path) -> Result<String> {
     decode(read_bytes(path)?).map_err(|error| error.at(path.display()))
 }

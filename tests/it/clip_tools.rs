@@ -191,3 +191,38 @@ fn bake_reports_every_bad_file_and_leaves_the_old_bank() {
     assert_eq!(fs::read_to_string(folder.path("out.bank")).unwrap(), "old");
     assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 3);
 }
+
+#[test]
+fn bake_never_replaces_a_source() {
+    let external = Gltf::glide().with("/buffers/0/uri", json!("keys.bin"));
+    let folder = Folder::new()
+        .with("in/a.gltf", external.json.to_string())
+        .with("in/keys.bin", &external.bin)
+        .with("walk.txt", WALK)
+        .with("other.csv", WALK)
+        .with("s.toml", "[[clip]]\nname = \"a\"\nfile = \"in/a.gltf\"\n[[clip]]\nname = \"b\"\nfile = \"walk.txt\"\n");
+    for (input, output) in [
+        ("walk.txt", "./walk.txt"),
+        ("in", "in/a.gltf"),
+        ("in", "in/keys.bin"),
+        ("in", "other.csv"),
+        ("s.toml", "walk.txt"),
+        ("s.toml", "in/keys.bin"),
+    ] {
+        let before = fs::read(folder.path(output)).unwrap();
+        folder.assert_refused(&format!("bake {input} -o {output}"), "would replace it");
+        assert_eq!(fs::read(folder.path(output)).unwrap(), before);
+    }
+}
+
+#[test]
+fn scenarios_and_banks_are_inputs_too() {
+    let scenario = "[[clip]]\nname = \"far\"\nfile = \"climb.csv\"\ndistance = 3\n";
+    let folder = Folder::new().with("climb.csv", CLIMB).with("s.toml", scenario);
+    assert_eq!(folder.run("bake s.toml -o clips.dat").code, 0);
+    for input in ["s.toml", "clips.dat"] {
+        assert_near(figures(&folder.clips(&format!("inspect {input}"))[0], ["distance_m"]), [3.0], 1e-3);
+        assert_eq!(folder.clips(&format!("check {input}"))[0]["faults"][0]["fault"], "seam");
+        folder.assert_refused(&format!("inspect {input} --mirror"), "cannot be given as flags");
+    }
+}
