@@ -13,7 +13,7 @@ use crate::bank::Bank;
 use crate::clip::{Clip, ClipSettings, RootTrack};
 use crate::error::{Error, Result};
 use crate::import::{NO_ANIMATION, NamedTrack, Skeleton};
-use crate::scenario;
+use crate::scenario::{ClipTable, read_clips};
 
 /// The files that a folder is searched for.
 const EXTENSIONS: [&str; 5] = ["bvh", "gltf", "glb", "fbx", "csv"];
@@ -43,14 +43,6 @@ pub(super) struct Origin {
 pub(super) struct Inputs {
     pub files: Vec<ClipFile>,
     pub errors: Vec<Error>,
-}
-
-/// The clips of every file and folder, with their warnings printed. If any file is bad, every bad one is reported.
-pub(super) fn load_clips(paths: &[PathBuf], flags: &ClipFlags) -> Result<Vec<Clip>> {
-    let inputs = Inputs::read(paths, false, flags)?;
-    inputs.refuse_errors()?;
-    inputs.print_warnings();
-    Ok(inputs.files.into_iter().flat_map(|file| file.clips).collect())
 }
 
 impl Inputs {
@@ -126,10 +118,10 @@ impl ClipFile {
             file.clips = Bank::read(path)?.clips().map(|clip| clip.to_clip()).collect();
         } else if is_scenario(path) {
             flags.refuse_for("a scenario").map_err(in_file)?;
-            for table in scenario::read_clips(path)? {
-                file.clips.push(table.clip);
-                file.origins.push(Origin { track: table.track, settings: table.settings, animation: None });
-                file.referred.extend(table.files);
+            for ClipTable { clip, track, settings, files } in read_clips(path)? {
+                file.clips.push(clip);
+                file.origins.push(Origin { track, settings, animation: None });
+                file.referred.extend(files);
             }
         } else {
             let imported = flags.importer().import(path, settings)?;
