@@ -16,3 +16,4 @@ mod run_folder;
 mod scenario_examples;
 mod scenario_file;
 mod scenario_scenes;
+mod pinned;
