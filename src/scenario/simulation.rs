@@ -41,7 +41,9 @@ impl Scenario {
         let cast = self.cast(self.usual_cast())?;
         let mut run =
             self.stage(Note { script: self.script.identity(), cast, clock, frame: 0, since: None }, options)?;
-        run.crowd.reserve(run.director.numbers().iter().map(|run| (run.end - run.start) as usize).sum())?;
+        let agents = run.director.numbers().iter().map(|run| (run.end - run.start) as usize).sum();
+        self.check_memory(agents, options)?;
+        run.crowd.reserve(agents)?;
         run.director.spawn(&mut run.crowd)?;
         run.call_the_roll()?;
         Ok(run)
@@ -54,6 +56,10 @@ impl Scenario {
     /// # Errors
     /// If the snapshot is damaged, or is of another bank, scenario, size, seed or shard.
     pub fn resume(&self, snapshot: &Snapshot, options: Options) -> Result<Simulation> {
+        if snapshot.bank_checksum() != self.bank.checksum() {
+            // The crowd's own refusal says more than that the scenario is another.
+            Crowd::new(self.bank.clone()).restore(snapshot)?;
+        }
         let mut note = Note::read(snapshot)?;
         note.check_is(&self.script.identity(), note.cast)?;
         note.check_is(&note.script, self.cast(note.cast)?)?;
@@ -66,6 +72,19 @@ impl Scenario {
         run.crowd.restore(snapshot)?;
         run.call_the_roll()?;
         Ok(run)
+    }
+
+    /// A crowd reserves only its columns, so what a large one's features will take is judged from a small one.
+    fn check_memory(&self, agents: usize, options: Options) -> Result<()> {
+        const SMALL: usize = 4096;
+        if agents < 256 * SMALL {
+            return Ok(());
+        }
+        let mut small = self.clone().agents(SMALL as u64).shard(0, 1);
+        small.usual.events = None;
+        let mut small = small.start(options.events(0).threads(1))?;
+        small.step_with(|_, _| Ok(()))?;
+        crate::memory::ensure((small.crowd.memory() / SMALL).saturating_mul(agents), format_args!("{agents} agents"))
     }
 
     /// A run with its world, but no agents yet.

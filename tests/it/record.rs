@@ -1,6 +1,7 @@
 //! The files that `run` writes. The scripts under `.ci` also open them with pandas, NumPy, PedPy and Chromium.
 
 use rootstep::{Scenario, Scene};
+use serde_json::{Value, json};
 
 use crate::run::GLIDERS;
 use crate::run_folder::{Folder, Row, number};
@@ -76,6 +77,16 @@ fn events_are_listed_at_the_frame_that_ends_their_step() {
     assert_eq!(found, "2:0:marker:step:1 2:1:marker:step:1 3:0:loop::1 3:1:loop::1");
     let cramped = Folder::new().with("a.toml", format!("{GLIDERS}\noutputs.events = 1"));
     assert_eq!(cramped.json("run a.toml --events a.csv")["events_lost"], 6);
+}
+
+#[test]
+fn events_can_be_json() {
+    let array: Vec<Value> = serde_json::from_str(&run(GLIDERS, "--events a.json").text("a.json")).unwrap();
+    let first =
+        json!({ "frame": 2, "time": 1.0, "id": 0, "kind": "marker", "clip": "glide", "marker": "step", "count": 1 });
+    assert_eq!((array.len(), &array[0]), (8, &first));
+    let lines = run(GLIDERS, "--events a.jsonl").text("a.jsonl");
+    assert!(lines.lines().map(|line| line.parse::<Value>().unwrap()).eq(array));
 }
 
 #[test]

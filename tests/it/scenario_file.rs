@@ -123,7 +123,7 @@ fn a_wrong_command_is_refused_before_the_run_however_late_it_falls() {
 #[test]
 fn a_file_is_read_however_it_was_saved_or_typed() {
     let plain = format!("dt = 0.25\nseconds = 2\n{WALKER}extraction = 'montages-only'\nvelocity = [0.0, 0.0, 1.0]\n");
-    let typed = "Version = 1\nDT = '1/4'\nSeconds = 2.0
+    let typed = "Version = 1\nDT = '1/4'\nSeconds = '2.0'
         [Clip]\nName = 'walk'\nKeys = [[0, 0, 0.9, 0, 0], [1, 0, 0.9, 2, 0]]
         [GROUP]\nclip = ['walk']\ncount = 1e0\nextraction = 'Montages Only'\nvelocity = [0, 0, 1]\nturn-rate-deg = 0";
     let wide: Vec<u8> = format!("\u{feff}{plain}").encode_utf16().flat_map(u16::to_le_bytes).collect();
@@ -218,7 +218,7 @@ fn followers_pair_off_in_order_or_share_a_single_driver() {
     assert_at(agent(&run, 2), [x, 1.5, z], 1e-5);
     assert_at(agent(&run, 27), [x, 2.5, z], 1e-5);
     assert_at(agent(&run, 35), agent(&run, 29).position(), 1e-5);
-    assert_refused(&FAMILIES.replace("count = 9", "count = 12"), 12, "cannot pair off");
+    assert_refused(&FAMILIES.replace("count = 9", "count = 12"), 13, "cannot pair off");
 }
 
 #[test]
@@ -253,14 +253,15 @@ fn a_snapshot_survives_a_change_of_layout_but_not_of_meaning() {
     assert_eq!(parsed(&retyped).resume(&snapshot, Options::new()).unwrap().frames_left(), 240);
     let error = parsed(&FAMILIES.replace("0.75", "0.8")).resume(&snapshot, Options::new()).unwrap_err();
     assert!(error.message().contains("another scenario"));
+    assert!(parsed(WALKER).resume(&snapshot, Options::new()).unwrap_err().message().contains("another bank"));
 }
 
 #[test]
 fn outputs_and_locomotion_can_be_chosen() {
-    let steer = at(0.0, "steer", "velocity = [0, 0, 1.2]");
-    let text = format!("{WALKER}{steer}[outputs]\nposes = false\nevents = 4\n[locomotion]\nrates = [1, 1.5]");
+    let steer = at(0.0, "steer", "velocity = [0, 0, 9]");
+    let text = format!("{WALKER}{steer}[outputs]\nposes = false\nevents = 4\n[locomotion]\nrates = [1, 1.25]");
     let mut run = finished(parsed(&text).seconds(2.0));
     assert!(run.crowd().poses().is_none() && run.crowd().deltas().is_some());
-    assert_eq!(agent(&run, 0).rate(), 1.0);
+    assert!((agent(&run, 0).rate() - 1.25).abs() < 1e-6);
     assert!((0..61).any(|_| run.step().map(|()| !run.crowd().events().is_empty()).unwrap()));
 }

@@ -111,6 +111,15 @@ fn a_snapshot_of_another_run_is_refused_by_name() {
     }
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_crowd_too_large_for_memory_is_refused_at_once_with_its_features_counted() {
+    let error = Scenario::scene(Scene::City).agents(1 << 31).start(Options::new()).unwrap_err();
+    let needed: f64 = error.message().split(' ').nth(3).unwrap().parse().unwrap();
+    // The columns alone would take 258 GB.
+    assert!(error.kind() == rootstep::ErrorKind::Limit && needed > 500.0, "{error}");
+}
+
 #[test]
 fn a_run_may_resume_at_another_frame_rate() {
     let scenario = Scenario::scene(Scene::Fading).agents(10);

@@ -1,17 +1,39 @@
-//! A run's events as CSV.
+//! A run's events, as CSV or JSON.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::Path;
+
+use serde::Serialize;
 
 use super::Frame;
 use super::csv::cell;
 use crate::cli::console::{self, counted};
 use crate::crowd::Crowd;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::output::Output;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    Csv,
+    JsonArray,
+    JsonLines,
+}
+
+#[derive(Serialize)]
+struct Entry<'a> {
+    frame: u64,
+    time: f64,
+    id: u64,
+    kind: String,
+    clip: &'a str,
+    marker: Option<&'a str>,
+    count: u64,
+}
 
 pub(in crate::cli) struct EventLog {
     out: Output,
+    layout: Layout,
+    is_empty: bool,
     lost: u64,
 }
 
@@ -21,32 +43,41 @@ impl EventLog {
         agents.saturating_mul(8).clamp(1 << 16, 1 << 21)
     }
 
-    /// Refuses a name that promises another format.
-    pub(in crate::cli) fn check_name(path: &Path) -> Result<()> {
-        let others = ["json", "jsonl", "ndjson", "npy", "html", "svg", "toml"];
-        if path.extension().is_some_and(|end| others.iter().any(|other| end.eq_ignore_ascii_case(other))) {
-            return Err(Error::argument("events are written as CSV").at(path.display()).with_help("name a .csv file"));
-        }
-        Ok(())
-    }
-
     pub(in crate::cli) fn create(path: &Path) -> Result<Self> {
+        let (layout, opening) = match &*super::extension(path) {
+            "json" => (Layout::JsonArray, "["),
+            "jsonl" | "ndjson" => (Layout::JsonLines, ""),
+            _ => (Layout::Csv, "frame,time,id,kind,clip,marker,count\n"),
+        };
         let mut out = Output::create(path)?;
-        writeln!(out, "frame,time,id,kind,clip,marker,count").map_err(|cause| out.error(&cause))?;
-        Ok(Self { out, lost: 0 })
+        out.write_all(opening.as_bytes()).map_err(|cause| out.error(&cause))?;
+        Ok(Self { out, layout, is_empty: true, lost: 0 })
     }
 
-    /// Writes the events of the step that ended at `frame`.
-    pub(in crate::cli) fn record(&mut self, Frame { number, time, .. }: Frame, crowd: &Crowd) -> Result<()> {
+    /// Writes the events of the step that ended at this frame.
+    pub(in crate::cli) fn record(&mut self, Frame { number: frame, time, .. }: Frame, crowd: &Crowd) -> Result<()> {
         self.lost = self.lost.saturating_add(crowd.events_lost());
         for event in crowd.events() {
             let clip = crowd.bank().view(event.clip);
-            let marker = event.marker.map(|index| cell(&clip.markers()[index as usize].name)).unwrap_or_default();
-            let (id, kind, clip, count) = (event.number, event.kind, cell(clip.name()), event.count);
-            let written = writeln!(self.out, "{number},{time:?},{id},{kind},{clip},{marker},{count}");
-            written.map_err(|cause| self.out.error(&cause))?;
+            let marker = event.marker.map(|index| &*clip.markers()[index as usize].name);
+            let (id, kind, count) = (event.number, event.kind.to_string(), event.count);
+            let entry = Entry { frame, time, id, kind, clip: clip.name(), marker, count };
+            self.write(&entry).map_err(|cause| self.out.error(&cause))?;
         }
         Ok(())
+    }
+
+    fn write(&mut self, entry: &Entry) -> io::Result<()> {
+        let Entry { frame, time, id, kind, clip, marker, count } = entry;
+        let comma = if std::mem::take(&mut self.is_empty) { "" } else { "," };
+        match self.layout {
+            Layout::Csv => {
+                let (clip, marker) = (cell(clip), marker.map(cell).unwrap_or_default());
+                writeln!(self.out, "{frame},{time:?},{id},{kind},{clip},{marker},{count}")
+            }
+            Layout::JsonArray => write!(self.out, "{comma}\n{}", serde_json::to_string(entry)?),
+            Layout::JsonLines => writeln!(self.out, "{}", serde_json::to_string(entry)?),
+        }
     }
 
     /// How many events there was no room for.
@@ -54,13 +85,16 @@ impl EventLog {
         self.lost
     }
 
-    pub(in crate::cli) fn finish(self) -> Output {
+    pub(in crate::cli) fn finish(mut self) -> Result<Output> {
+        if self.layout == Layout::JsonArray {
+            self.out.write_all(b"\n]\n").map_err(|cause| self.out.error(&cause))?;
+        }
         if self.lost > 0 {
             console::warn(format_args!(
                 "{} found no room in the buffer; shorten dt, or set `events` under [outputs] in a scenario",
                 counted(self.lost, "event")
             ));
         }
-        self.out
+        Ok(self.out)
     }
 }

@@ -57,7 +57,6 @@ impl RecordArgs {
     }
 
     fn files(&self) -> Result<Vec<(&Path, Kind)>> {
-        let extension = |path: &Path| path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         let unknown = |path: &Path, help: &str| {
             Error::argument("the file's extension names no format for this flag").at(path.display()).with_help(help)
         };
@@ -74,6 +73,10 @@ impl RecordArgs {
         });
         records.chain(plots).collect()
     }
+}
+
+fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
 /// What the formats need to know of a run before its first frame.

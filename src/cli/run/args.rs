@@ -48,8 +48,8 @@ pub(in crate::cli) struct Args {
     /// Save a snapshot at the end
     #[arg(long, value_name = "SNAPSHOT")]
     pub(super) save: Option<PathBuf>,
-    /// Write loops, ends, markers, landings and arrivals
-    #[arg(long, value_name = "FILE.csv")]
+    /// Write loops, ends, markers, landings and arrivals, as .csv, .json or .jsonl
+    #[arg(long, value_name = "FILE")]
     pub(super) events: Option<PathBuf>,
     /// Print the report as one JSON object
     #[arg(long)]

@@ -36,7 +36,6 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 }
 
 fn check_paths(args: &Args, inputs: &[PathBuf]) -> Result<()> {
-    args.events.as_deref().map(EventLog::check_name).transpose()?;
     let mut outputs = args.recording.paths()?;
     outputs.extend(args.events.as_deref());
     // Only the next snapshot may take the place of the one that is resumed.
@@ -124,7 +123,7 @@ impl Files {
 
     fn commit(self, simulation: &Simulation) -> Result<()> {
         let mut outputs = self.recorder.finish()?;
-        outputs.extend(self.events.map(EventLog::finish));
+        outputs.extend(self.events.map(EventLog::finish).transpose()?);
         if let Some(mut out) = self.snapshot {
             out.write_all(&simulation.snapshot()?.to_bytes()).map_err(|cause| out.error(&cause))?;
             outputs.push(out);

@@ -317,6 +317,7 @@ impl<'a> Value<'a> {
         let number = match self.value.get_ref() {
             DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix()).ok().map(|n| n as f64),
             DeValue::Float(number) => number.as_str().parse().ok(),
+            DeValue::String(text) => text.trim().parse().ok(),
             _ => None,
         };
         number.filter(|number| !number.is_nan()).ok_or_else(|| self.wrong("a number"))
@@ -380,7 +381,7 @@ impl<'a> Value<'a> {
                 entries.into_iter().fold(0, |sum, entry| sum.wrapping_add(words(entry.key, entry.digest())))
             }
             DeValue::Array(_) => self.one_or_more().into_iter().map(Self::digest).fold(1, then),
-            DeValue::String(text) => words(text, 2),
+            DeValue::String(text) if !is_number(text) => words(text, 2),
             DeValue::Boolean(flag) => then(3, u64::from(*flag)),
             _ => then(4, self.limit().map_or(0, f64::to_bits)),
         }
