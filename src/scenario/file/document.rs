@@ -92,7 +92,7 @@ pub(super) fn suggest<'a>(word: &str, what: &str, known: impl Iterator<Item = &'
     let list: Vec<_> = known.take(LISTED + 1).collect();
     match list.len() {
         0 => format!("there are no {what}"),
-        ..=LISTED => format!("the {what} are {}", list.join(", ")),
+        1..=LISTED => format!("the {what} are {}", list.join(", ")),
         _ => format!("the {what} include {}", list[..LISTED].join(", ")),
     }
 }
