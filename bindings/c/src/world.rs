@@ -1,0 +1,94 @@
+//! Gravity, terrain and walls.
+
+use rootstep::{Terrain, World};
+
+use crate::crowd::RootstepCrowd;
+use crate::handles::{Handle, handle};
+use crate::pointers::{self, Growing, give, given, items};
+use crate::status::{Result, RootstepStatus, call, invalid};
+
+/// Gravity, terrain and walls, which any number of crowds can share.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct RootstepWorld {
+    /// Opaque. Zero is the null handle.
+    pub id: u64,
+}
+
+handle!(RootstepWorld, World, "world");
+
+/// What a world has.
+#[repr(C)]
+pub struct RootstepWorldSettings {
+    /// The downward pull on falling agents. Null for 9.81.
+    pub gravity: *const f64,
+    /// x0, z0, x1 and z1 for each wall. They stop only agents that have a radius.
+    pub walls: *const f64,
+    /// How many walls.
+    pub wall_count: usize,
+    /// The terrain's heights, row after row. Null for no terrain.
+    pub heights: *const f64,
+    /// Points along z.
+    pub rows: usize,
+    /// Points along x.
+    pub columns: usize,
+    /// The x and z of the first point.
+    pub origin: [f64; 2],
+    /// Metres between points.
+    pub cell: f64,
+}
+
+impl Growing for RootstepWorldSettings {}
+
+impl RootstepWorldSettings {
+    unsafe fn build(&self) -> Result<World> {
+        let mut world = World::new().with_walls(items("walls", self.walls.cast(), self.wall_count)?)?;
+        world = given("gravity", self.gravity)?.into_iter().try_fold(world, World::with_gravity)?;
+        if !self.heights.is_null() || self.rows > 0 {
+            let heights = items("heights", self.heights, self.rows.saturating_mul(self.columns))?;
+            let rows: Vec<_> = heights.chunks(self.columns.max(1)).collect();
+            world = world.with_terrain(Terrain::new(self.origin, self.cell, &rows)?);
+        }
+        Ok(world)
+    }
+}
+
+/// Builds a world from a copy of the settings.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rootstep_world_new(
+    settings: *const RootstepWorldSettings,
+    size: usize,
+    world: *mut RootstepWorld,
+) -> RootstepStatus {
+    call(|| give("world", world, || pointers::settings("settings", settings, size)?.build().map(RootstepWorld::issue)))
+}
+
+/// Frees a world. Crowds keep theirs alive, so this may come at any time.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootstep_world_free(world: RootstepWorld) -> RootstepStatus {
+    call(|| world.free())
+}
+
+/// The terrain's height at a point, just as a step finds it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rootstep_world_height(
+    world: RootstepWorld,
+    x: f64,
+    z: f64,
+    height: *mut f64,
+) -> RootstepStatus {
+    let find = |world: &World| Ok(world.terrain().ok_or_else(|| invalid("the world has no terrain"))?.height(x, z));
+    call(|| give("height", height, || world.read(find)))
+}
+
+/// Changes a crowd's world. Agents that are under the new terrain are lifted onto it.
+#[unsafe(no_mangle)]
+pub extern "C" fn rootstep_set_world(crowd: RootstepCrowd, world: RootstepWorld) -> RootstepStatus {
+    call(|| {
+        let world = world.read(|world| Ok(world.clone()))?;
+        crowd.change(|crowd| {
+            crowd.set_world(world);
+            Ok(())
+        })
+    })
+}

@@ -1,0 +1,111 @@
+//! NumPy arrays to and from vectors. Both ways copy, so no array ever points into a crowd.
+
+use numpy::{Element, PyArray1, PyArrayDescrMethods, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+
+use crate::errors::{Result, invalid, wrong_type};
+
+pub type Object<'py> = Bound<'py, PyAny>;
+
+/// An argument as an array, under the name that errors give it.
+pub struct Array<'py> {
+    pub name: &'static str,
+    given: Object<'py>,
+    array: Bound<'py, PyUntypedArray>,
+}
+
+impl<'py> Array<'py> {
+    pub fn new(name: &'static str, given: &Object<'py>) -> Result<Self> {
+        let array = given.py().import("numpy")?.call_method1("asarray", (given,))?.cast_into().map_err(PyErr::from)?;
+        Ok(Self { name, given: given.clone(), array })
+    }
+
+    pub fn shape(&self) -> &[usize] {
+        self.array.shape()
+    }
+
+    /// Checks that it holds one value of the shape `inner`, or a row of them.
+    pub fn of(self, inner: &[usize]) -> Result<Self> {
+        let shape = self.shape();
+        if shape == inner || shape.get(1..) == Some(inner) || shape == [0] {
+            return Ok(self);
+        }
+        let sizes: String = inner.iter().map(|size| format!(" {size},")).collect();
+        let many = sizes.trim_end_matches(',');
+        let (name, shape) = (self.name, self.array.getattr("shape")?);
+        Err(invalid(format!("`{name}` has the shape {shape}, but needs ({}) or (n,{many})", sizes.trim_start())))
+    }
+
+    pub fn is(&self, kinds: &[u8]) -> bool {
+        self.array.is_empty() || kinds.contains(&self.array.dtype().kind())
+    }
+
+    fn values<T: Element>(&self, kinds: &[u8], what: &str) -> Result<Vec<T>> {
+        if !self.is(kinds) {
+            return Err(wrong_type(format!("`{}` must hold {what}, not {}", self.name, self.array.dtype())));
+        }
+        let py = self.array.py();
+        let plain = py.import("numpy")?.call_method1("require", (self.flat()?, numpy::dtype::<T>(py), "CA"))?;
+        Ok(plain.cast_into::<PyArray1<T>>().map_err(PyErr::from)?.to_vec().map_err(PyErr::from)?)
+    }
+
+    fn flat(&self) -> PyResult<Object<'py>> {
+        self.array.call_method1("reshape", (-1,))
+    }
+
+    pub fn reals(&self) -> Result<Vec<f64>> {
+        self.values(b"fiu", "numbers")
+    }
+
+    pub fn vectors<const N: usize>(self) -> Result<Vec<[f64; N]>> {
+        Ok(self.of(&[N])?.reals()?.as_chunks().0.to_vec())
+    }
+
+    pub fn flags(&self) -> Result<Vec<bool>> {
+        // NumPy lets a bool hold any byte.
+        Ok(self.values::<u8>(b"b", "booleans")?.into_iter().map(|byte| byte != 0).collect())
+    }
+
+    pub fn integers(&self) -> Result<Vec<u64>> {
+        if self.is(b"i") {
+            let negative = |value| invalid(format!("`{}` holds {value}, and cannot be negative", self.name));
+            let signed = self.values::<i64>(b"i", "integers")?;
+            return signed.into_iter().map(|value| value.try_into().map_err(|_| negative(value))).collect();
+        }
+        // NumPy makes floats of a list that has integers on both sides of 2⁶³.
+        let listed = self.is(b"fO").then(|| self.given.extract().ok()).flatten();
+        listed.map_or_else(|| self.values(b"u", "integers"), Ok)
+    }
+
+    /// Its items as Python objects.
+    pub fn objects(&self) -> Result<Vec<Object<'py>>> {
+        Ok(self.flat()?.call_method0("tolist")?.extract()?)
+    }
+}
+
+pub fn column<T: Element>(py: Python<'_>, values: Vec<T>) -> Object<'_> {
+    PyArray1::from_vec(py, values).into_any()
+}
+
+pub fn table<T: Element, const N: usize>(py: Python<'_>, rows: Vec<[T; N]>) -> PyResult<Object<'_>> {
+    let shape = [rows.len(), N];
+    Ok(PyArray1::from_vec(py, rows.into_flattened()).reshape(shape)?.into_any())
+}
+
+pub fn rows<T: Copy, const N: usize>(columns: [&[T]; N]) -> Vec<[T; N]> {
+    (0..columns[0].len()).map(|row| columns.map(|column| column[row])).collect()
+}
+
+/// An array of text, with each distinct value spelled only once.
+pub fn words<'py, W: PartialEq + ToString>(py: Python<'py>, values: Vec<W>) -> PyResult<Object<'py>> {
+    let mut distinct = Vec::new();
+    let mut place = |value| {
+        distinct.iter().position(|known| *known == value).unwrap_or_else(|| {
+            distinct.push(value);
+            distinct.len() - 1
+        })
+    };
+    let places: Vec<_> = values.into_iter().map(&mut place).collect();
+    let spelled: Vec<_> = distinct.iter().map(W::to_string).collect();
+    py.import("numpy")?.call_method1("array", (spelled, "U"))?.get_item(column(py, places))
+}

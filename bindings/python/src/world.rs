@@ -1,0 +1,59 @@
+//! Gravity, terrain and walls.
+
+use pyo3::prelude::*;
+use rootstep::Terrain;
+
+use crate::arguments::Keyword;
+use crate::arrays::{Array, Object, column, table};
+use crate::errors::{Result, invalid};
+
+/// Gravity, terrain and walls, which any number of crowds can share. A world never changes.
+///
+/// `walls` is (n, 4): x0, z0, x1 and z1. They stop only agents that have a radius. `heights` is a grid of the terrain
+/// whose rows follow one another along z; its first point is at `origin` (x, z), and its points are `cell` apart.
+#[pyclass(module = "rootstep", frozen)]
+pub struct World(pub rootstep::World);
+
+#[pymethods]
+impl World {
+    #[new]
+    #[pyo3(signature = (*, gravity=None, walls=None, heights=None, origin=None, cell=1.0))]
+    fn new(
+        gravity: Option<f64>,
+        walls: Keyword<'_, '_>,
+        heights: Keyword<'_, '_>,
+        origin: Option<[f64; 2]>,
+        cell: f64,
+    ) -> Result<Self> {
+        let mut world = gravity.into_iter().try_fold(rootstep::World::new(), rootstep::World::with_gravity)?;
+        if let Some(walls) = walls {
+            world = world.with_walls(&Array::new("walls", walls)?.vectors()?)?;
+        }
+        if let Some(heights) = heights {
+            let heights = Array::new("heights", heights)?;
+            let &[_, columns] = heights.shape() else { return Err(invalid("`heights` needs two dimensions")) };
+            let heights = heights.reals()?;
+            let rows: Vec<_> = heights.chunks(columns.max(1)).collect();
+            world = world.with_terrain(Terrain::new(origin.unwrap_or_default(), cell, &rows)?);
+        }
+        Ok(Self(world))
+    }
+
+    /// The downward pull on falling agents.
+    #[getter]
+    fn gravity(&self) -> f64 {
+        self.0.gravity()
+    }
+
+    /// The walls, as (n, 4).
+    fn walls<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        table(py, self.0.walls().to_vec())
+    }
+
+    /// The terrain's heights at (n, 2) points of x and z, just as a step finds them.
+    fn heights<'py>(&self, points: &Object<'py>) -> Result<Object<'py>> {
+        let terrain = self.0.terrain().ok_or_else(|| invalid("the world has no terrain"))?;
+        let heights = Array::new("points", points)?.vectors()?.into_iter().map(|[x, z]| terrain.height(x, z));
+        Ok(column(points.py(), heights.collect()))
+    }
+}
