@@ -120,7 +120,7 @@ fn every_stage_of_a_trace_lies_in_a_chunk_of_a_named_thread() {
         list(&trace["traceEvents"]).iter().filter(move |event| event[key] == value)
     };
     let span = |event: &Value| {
-        let [start, length] = ["ts", "dur"].map(|key| (event[key].as_f64().unwrap() * 1000.0).round());
+        let [start, length] = ["ts", "dur"].map(|key| event[key].as_f64().unwrap());
         (start, start + length)
     };
     assert_eq!((events("name", "step").count(), events("cat", "chunk").count()), (3, 12));

@@ -142,7 +142,7 @@ impl Report {
 
     pub(super) fn doubts(&self) -> Vec<String> {
         let mut doubts = Vec::new();
-        if cfg!(debug_assertions) {
+        if cfg!(debug_assertions) || matches!(self.machine.opt_level, "0" | "1") {
             doubts.push("this is a debug build, whose timings say little; build with --release".to_owned());
         }
         let cases = self.results.iter().map(|result| result.case).chain(self.pairs.iter().map(|pair| pair.race.case));

@@ -148,7 +148,7 @@ fn comparison(report: &Report, labels: &Labels) -> String {
 fn pairs(report: &Report) -> String {
     let labels = Labels::new(&report.pairs.iter().map(|pair| pair.race.case).collect::<Vec<_>>());
     let rows = report.pairs.iter().flat_map(|pair| {
-        let mut case = labels.of(&pair.race.case);
+        let mut case = [vec![pair.race.pair.to_string()], labels.of(&pair.race.case)].concat();
         pair.sides.iter().map(move |side| {
             let names = case.iter_mut().map(std::mem::take).chain([side.name.to_owned()]).collect();
             (names, vec![figure(side.ns_per_agent), format!("±{}", percent(side.noise)), figure(side.ratio) + "×"])

@@ -59,12 +59,14 @@ impl Trace {
 
     fn slice(&mut self, category: &str, name: &str, thread: usize, start: u64, end: u64) {
         let (pid, tid) = (self.process, self.thread_id(thread));
-        let [ts, dur] = [start - self.origin, end - start].map(|nanoseconds| nanoseconds as f64 / 1000.0);
+        // Eighths of a microsecond are exact in binary, so no viewer's rounding makes neighbours overlap.
+        let [ts, end] = [start, end].map(|nanoseconds| ((nanoseconds - self.origin) / 125) as f64 / 8.0);
+        let dur = end - ts;
         let event = json!({"ph": "X", "cat": category, "name": name, "pid": pid, "tid": tid, "ts": ts, "dur": dur});
         self.events.push(event.to_string());
     }
 
     pub(super) fn json(&self) -> String {
-        format!("{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{}\n]}}\n", self.events.join(",\n"))
+        format!("{{\"traceEvents\":[\n{}\n]}}\n", self.events.join(",\n"))
     }
 }

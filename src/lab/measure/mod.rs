@@ -2,6 +2,7 @@
 
 pub mod pairs;
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -13,6 +14,8 @@ use crate::error::{Error, Result};
 
 /// How long each contender runs before the next: less than a scheduler's time slice.
 const TURN: Duration = Duration::from_millis(2);
+/// Long turns are interrupted more often than short ones, so the yardsticks' are as long as a frame, up to this.
+const LONGEST_TURN: Duration = Duration::from_millis(100);
 const FEWEST_ROUNDS: usize = 9;
 /// The baselines are bound by their maths, so a larger copy of the crowd would cost memory and show nothing new.
 const BASELINE_AGENTS: usize = 1_000_000;
@@ -73,14 +76,18 @@ pub fn interleave<S, const N: usize>(
 ///
 /// The first call wins back the caches and wakes the threads, so it is not counted.
 pub fn turn(work: impl FnMut() -> Result<usize>) -> Result<f64> {
-    watched_turn(work, |_| {})
+    turn_of(TURN, work, |_| {})
 }
 
 /// A [`turn`] that tells `watch` how long each counted call took.
-pub fn watched_turn(mut work: impl FnMut() -> Result<usize>, mut watch: impl FnMut(Duration)) -> Result<f64> {
+pub fn watched_turn(work: impl FnMut() -> Result<usize>, watch: impl FnMut(Duration)) -> Result<f64> {
+    turn_of(TURN, work, watch)
+}
+
+fn turn_of(length: Duration, mut work: impl FnMut() -> Result<usize>, mut watch: impl FnMut(Duration)) -> Result<f64> {
     work()?;
     let (start, mut elapsed, mut units) = (Instant::now(), Duration::ZERO, 0);
-    while elapsed < TURN {
+    while elapsed < length {
         units += work()?;
         let before = std::mem::replace(&mut elapsed, start.elapsed());
         watch(elapsed - before);
@@ -99,10 +106,10 @@ pub struct Yardsticks {
 struct Walk<A: Animation>(Baseline<A>, usize);
 
 impl<A: Animation> Walk<A> {
-    fn turn(&mut self, pool: Option<&ThreadPool>, dt: f64) -> Result<f64> {
+    fn turn(&mut self, pool: Option<&ThreadPool>, dt: f64, length: Duration) -> Result<f64> {
         let Self(baseline, next) = self;
         let piece = BASELINE_PIECE * pool.map_or(1, ThreadPool::current_num_threads);
-        turn(|| {
+        let step = || {
             let rows = *next..baseline.agents().min(*next + piece);
             *next = if rows.end == baseline.agents() { 0 } else { rows.end };
             match pool {
@@ -110,7 +117,8 @@ impl<A: Animation> Walk<A> {
                 None => baseline.step(rows.clone(), dt),
             }
             Ok(rows.len())
-        })
+        };
+        turn_of(length, step, |_| {})
     }
 }
 
@@ -148,22 +156,28 @@ impl Yardsticks {
         dt: f64,
         time: Duration,
     ) -> Result<Costs> {
-        let pool = self.pool.as_ref();
+        let (pool, length) = (self.pool.as_ref(), Cell::new(TURN));
         let mut streaming = |subject: &mut S| {
             let crowd = crowd(subject);
-            turn(|| {
+            let step = || {
                 match pool {
                     Some(pool) => pool.install(|| stream(crowd, true))?,
                     None => stream(crowd, false)?,
                 }
                 Ok(crowd.len())
-            })
+            };
+            turn_of(length.get(), step, |_| {})
         };
-        let mut per_entity = |_: &mut S| self.per_entity.turn(pool, dt);
-        let mut baked = |_: &mut S| self.baked.turn(pool, dt);
+        let mut engine = |subject: &mut S| {
+            let ns = engine(subject)?;
+            length.set(Duration::from_nanos((ns * crowd(subject).len() as f64) as u64).clamp(TURN, LONGEST_TURN));
+            Ok(ns)
+        };
+        let mut per_entity = |_: &mut S| self.per_entity.turn(pool, dt, length.get());
+        let mut baked = |_: &mut S| self.baked.turn(pool, dt, length.get());
         // The engine goes last, so that the crowd is left with true outputs.
         let [per_entity, per_entity_baked, streaming, engine] =
-            interleave(subject, time, [&mut per_entity, &mut baked, &mut streaming, engine])?;
+            interleave(subject, time, [&mut per_entity, &mut baked, &mut streaming, &mut engine])?;
         Ok(Costs { engine, per_entity, per_entity_baked, streaming })
     }
 }
