@@ -5,6 +5,7 @@ mod cases;
 mod clip;
 mod clip_data;
 mod clip_tools;
+mod engine;
 mod import;
 mod import_bvh;
 mod import_csv;
