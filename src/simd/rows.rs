@@ -94,12 +94,12 @@ macro_rules! record {
 
                 #[inline(always)]
                 fn load<L: Lanes>(rows: &Rows<'_, L, Self>, next: usize) -> $wide<L> {
-                    $wide {
-                        $($field: {
-                            const AT: usize = offset_of!($name, $field);
-                            <$type>::get(&rows.quad(next * QUADS + AT / 16)[AT % 16 / 4..])
-                        },)*
+                    let mut words = [[I::<L>::zero(); 4]; QUADS];
+                    for (index, quad) in words.iter_mut().enumerate() {
+                        *quad = rows.quad(next * QUADS + index);
                     }
+                    let words = words.as_flattened();
+                    $wide { $($field: <$type>::get(&words[offset_of!($name, $field) / 4..]),)* }
                 }
 
                 #[inline(always)]

@@ -78,10 +78,15 @@ fn queries_give_deltas_over_loops_and_match_distances() {
     assert_near([corner.yaw.abs()], [PI], 1e-8);
     assert_near(bank.clip(DODGE).unwrap().delta(0.4, 9.0).unwrap().translation, [0.0, 0.0, 1.25], 1e-7);
 
-    let keys = [[0.0, 0.0, 0.9, 0.0, 0.0], [0.5, 0.0, 0.9, 1.5, 0.0], [1.0, 0.0, 0.9, 2.0, 0.0], [1.5, 0.0, 0.9, 2.0, 0.0]];
+    let keys =
+        [[0.0, 0.0, 0.9, 0.0, 0.0], [0.5, 0.0, 0.9, 1.5, 0.0], [1.0, 0.0, 0.9, 2.0, 0.0], [1.5, 0.0, 0.9, 2.0, 0.0]];
     let bank = Bank::new(&[clip("stop", &keys, once())]).unwrap();
     let stop = bank.clip(IDLE).unwrap();
     assert_near([0.0, 0.25, 1.2].map(|time| stop.distance_left(time).unwrap()), [2.0, 1.25, 0.0], 1e-6);
-    assert_near([5.0, 1.25, 0.25, 0.0].map(|left| stop.time_with_distance_left(left).unwrap()), [0.0, 0.25, 0.75, 1.0], 1e-6);
+    assert_near(
+        [5.0, 1.25, 0.25, 0.0].map(|left| stop.time_with_distance_left(left).unwrap()),
+        [0.0, 0.25, 0.75, 1.0],
+        1e-6,
+    );
     assert!(stop.distance_left(2.0).is_err() && stop.delta(f64::NAN, 0.0).is_err());
 }

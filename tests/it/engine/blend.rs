@@ -3,19 +3,22 @@ use super::*;
 #[test]
 fn random_interruptions_never_make_speed_or_pose_jump() {
     const DT: f64 = 1.0 / 500.0;
-    let clips: Vec<_> = (0..12).map(|index| {
-        let (size, seconds) = (f64::from(index), 0.5 + 0.07 * f64::from(index));
-        let keys = [[0.0, 0.0, 0.3 + 0.1 * size, 0.0, 0.0], [seconds, 0.0, 0.3 + 0.1 * size, 0.5 * size * seconds, 0.0]];
-        clip(&index.to_string(), &keys, looping().marker("left", 0.1).marker("right", 0.2 + 0.02 * size))
-    })
-    .collect();
+    let clips: Vec<_> = (0..12)
+        .map(|index| {
+            let (size, seconds) = (f64::from(index), 0.5 + 0.07 * f64::from(index));
+            let keys =
+                [[0.0, 0.0, 0.3 + 0.1 * size, 0.0, 0.0], [seconds, 0.0, 0.3 + 0.1 * size, 0.5 * size * seconds, 0.0]];
+            clip(&index.to_string(), &keys, looping().marker("left", 0.1).marker("right", 0.2 + 0.02 * size))
+        })
+        .collect();
     let (mut crowd, ids) = crowd_of(Bank::new(&clips).unwrap(), [Spawn::new(IDLE); 32]);
     let (mut random, mut crowded) = (Random(5), false);
     let shown = |agent: Agent| [f64::from(agent.delta().unwrap()[2]) / DT, agent.pose().unwrap()[1].into()];
     let mut before: Vec<_> = crowd.agents().map(shown).collect();
     for _ in 0..1500 {
         for (index, id) in ids.chunks(1).enumerate() {
-            let (chance, [a, b, c]) = (random.unit(), [(); 3].map(|()| ClipId::from_index(random.range(0.0, 12.0) as u32)));
+            let (chance, [a, b, c]) =
+                (random.unit(), [(); 3].map(|()| ClipId::from_index(random.range(0.0, 12.0) as u32)));
             match chance / if index % 2 == 0 { 0.01 } else { 0.2 } {
                 ..0.4 => crowd.play(id, &[Play::new(a).fade(random.range(0.3, 0.6))]).unwrap(),
                 ..0.5 => crowd.play(id, &[Play::new(a).inertialize(random.range(0.15, 0.3))]).unwrap(),
@@ -66,7 +69,10 @@ fn synced_clips_put_the_same_foot_down_together() {
     for dt in [0.1, 1.0 / 60.0, 1.0 / 70.0] {
         let (mut crowd, ids) = crowd_of(bank.clone(), [Spawn::new(IDLE).clip_time(0.1)]);
         crowd.blend(&ids, &[Blend::new(&[(IDLE, 1.0), (AHEAD, 1.0)]).unwrap().sync(true)]).unwrap();
-        let times = |crowd: &Crowd| <[f64; 2]>::try_from(crowd.agent(ids[0]).unwrap().layers().map(|layer| layer.clip_time).collect::<Vec<_>>()).unwrap();
+        let times = |crowd: &Crowd| {
+            <[f64; 2]>::try_from(crowd.agent(ids[0]).unwrap().layers().map(|layer| layer.clip_time).collect::<Vec<_>>())
+                .unwrap()
+        };
         assert_near(times(&crowd), [0.1, 0.45], 1e-6);
         run(&mut crowd, 1.1, dt);
         assert_near(times(&crowd), [0.4, 0.15], 1e-5);

@@ -38,7 +38,9 @@ fn a_bad_call_says_why_and_leaves_the_crowd_as_it_was() {
     refused("rate is 0", &|crowd| crowd.montage(two, &[Montage::new(DODGE).rate(0.0)]));
     refused("the heading is NaN", &|crowd| crowd.move_by(two, &[Move::new().turn(NAN)]));
     refused("the position is inf", &|crowd| crowd.teleport(two, &[Teleport::new().position([f64::INFINITY; 3])]));
-    refused("the heading is NaN", &|crowd| crowd.write_back(two, &[Transform { heading: NAN, ..Transform::default() }]));
+    refused("the heading is NaN", &|crowd| {
+        crowd.write_back(two, &[Transform { heading: NAN, ..Transform::default() }])
+    });
     refused("position is NaN", &|crowd| crowd.warp(two, &[Warp::new().position([NAN; 3])]));
     refused("outside \"dodge\"", &|crowd| crowd.warp(two, &[Warp::new().heading(0.0).window(0.2, 0.9)]));
     refused("is empty", &|crowd| crowd.warp(two, &[Warp::new().heading(0.0).window(0.5, 0.2)]));
@@ -58,7 +60,10 @@ fn bad_weights_terrain_walls_and_modes_are_named() {
     says(Blend::new(&[(IDLE, 1.0), (DASH, -1.0)]).unwrap_err(), "must not be negative");
     says(Blend::new(&[(IDLE, NAN)]).unwrap_err(), "NaN");
     says(Blend::new(&[(IDLE, 1.0); 5]).unwrap_err(), "1 to 4 clips, not 5");
-    says(Terrain::new([0.0; 2], 1.0, &[vec![0.0; 3], vec![0.0; 2]]).unwrap_err(), "row 1 has 2 heights, but row 0 has 3");
+    says(
+        Terrain::new([0.0; 2], 1.0, &[vec![0.0; 3], vec![0.0; 2]]).unwrap_err(),
+        "row 1 has 2 heights, but row 0 has 3",
+    );
     says(Terrain::new([0.0; 2], 1.0, &[[0.0, NAN]]).unwrap_err(), "row 0, column 1");
     says(Terrain::new([0.0; 2], 0.0, &[[0.0]]).unwrap_err(), "cell size");
     says(World::new().with_walls(&[[0.0, 0.0, 1.0, 1.0], [2.0; 4]]).unwrap_err(), "wall 1: it has no length");

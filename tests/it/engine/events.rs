@@ -23,7 +23,10 @@ fn tally(dt: f64) -> HashMap<(u64, EventKind, Option<u32>), u64> {
     for _ in 0..(12.0 / dt).round() as usize {
         crowd.step(dt).unwrap();
         assert!(crowd.events().is_sorted_by_key(|event| event.number) && crowd.events_lost() == 0);
-        crowd.events().iter().for_each(|event| *tally.entry((event.number, event.kind, event.marker)).or_default() += event.count);
+        crowd
+            .events()
+            .iter()
+            .for_each(|event| *tally.entry((event.number, event.kind, event.marker)).or_default() += event.count);
     }
     tally
 }
@@ -41,7 +44,13 @@ fn each_crossing_fires_exactly_once_at_any_frame_time() {
         [23, 1, 24, 24, 24],
         [24, 0, 24, 24, 24],
     ];
-    let kinds = [(EventKind::Loop, None), (EventKind::End, None), (EventKind::Marker, Some(0)), (EventKind::Marker, Some(1)), (EventKind::Marker, Some(2))];
+    let kinds = [
+        (EventKind::Loop, None),
+        (EventKind::End, None),
+        (EventKind::Marker, Some(0)),
+        (EventKind::Marker, Some(1)),
+        (EventKind::Marker, Some(2)),
+    ];
     for dt in [1.0 / 144.0, 1.0 / 60.0, 0.05, 0.25, 0.5, 1.0 / 7.0, 3.0, 12.0] {
         let tally = tally(dt);
         for (agent, wanted) in (0..).zip(wanted) {

@@ -110,10 +110,13 @@ fn assert_near<const N: usize>(got: [f64; N], wanted: [f64; N], tolerance: f64) 
 
 /// The hash, and the bits of every output and event, by agent number.
 fn fingerprint(crowd: &Crowd) -> impl PartialEq + std::fmt::Debug + use<> {
-    let bits = |agent: Agent| (agent.number(), agent.delta().map(|all| all.map(f32::to_bits)), agent.pose().map(|all| all.map(f32::to_bits)));
+    let bits = |agent: Agent| {
+        (agent.number(), agent.delta().map(|all| all.map(f32::to_bits)), agent.pose().map(|all| all.map(f32::to_bits)))
+    };
     let mut outputs: Vec<_> = crowd.agents().map(bits).collect();
     outputs.sort_unstable();
-    let events: Vec<_> = crowd.events().iter().map(|event| (event.number, event.kind, event.clip, event.marker, event.count)).collect();
+    let events: Vec<_> =
+        crowd.events().iter().map(|event| (event.number, event.kind, event.clip, event.marker, event.count)).collect();
     (crowd.hash(), outputs, events, crowd.events_lost())
 }
 
@@ -122,15 +125,20 @@ fn motley(count: usize, options: Options, rough: bool) -> Crowd {
     let (bank, mut random) = (Bank::builtin(), Random(7));
     let clips: Vec<_> = bank.clips().map(|clip| clip.id()).collect();
     let mut crowd = Crowd::with_options(bank.clone(), options).unwrap();
-    let mut world = World::new().with_walls(&[[-9.0, 2.0, 9.0, 2.5], [1.0, -9.0, 1.5, 9.0], [-4.0, -4.0, -2.0, -6.0]]).unwrap();
+    let mut world =
+        World::new().with_walls(&[[-9.0, 2.0, 9.0, 2.5], [1.0, -9.0, 1.5, 9.0], [-4.0, -4.0, -2.0, -6.0]]).unwrap();
     if rough {
-        let heights: Vec<Vec<_>> = (0..24).map(|_| (0..24).map(|_| random.pick(&[0.0, 0.1, 0.2, 0.3, 2.5])).collect()).collect();
+        let heights: Vec<Vec<_>> =
+            (0..24).map(|_| (0..24).map(|_| random.pick(&[0.0, 0.1, 0.2, 0.3, 2.5])).collect()).collect();
         world = world.with_terrain(Terrain::new([-9.0, -9.0], 0.75, &heights).unwrap());
     }
     crowd.set_world(world);
     for index in 0..count {
         let place = [random.range(-8.0, 8.0), random.range(0.0, 2.0), random.range(-8.0, 8.0)];
-        let spawn = Spawn::new(random.pick(&clips)).position(place).heading(random.range(-PI, PI)).rate(random.range(-1.0, 2.0));
+        let spawn = Spawn::new(random.pick(&clips))
+            .position(place)
+            .heading(random.range(-PI, PI))
+            .rate(random.range(-1.0, 2.0));
         let id = [crowd.spawn([spawn.clip_time(random.range(0.0, 0.3))]).unwrap()[0]];
         let (a, b, dodge) = (random.pick(&clips), random.pick(&clips), bank.find("dodge_left").unwrap());
         for _ in 0..random.pick(&[0, 0, 1, 1, 2, 3]) {
@@ -138,13 +146,18 @@ fn motley(count: usize, options: Options, rough: bool) -> Crowd {
                 0 => crowd.play(&id, &[Play::new(a).fade(0.4)]),
                 1 => crowd.play(&id, &[Play::new(a).inertialize(0.1)]),
                 2 => crowd.play(&id, &[Play::new(dodge).then(b)]),
-                3 => crowd.blend(&id, &[Blend::new(&[(a, 1.0), (b, 2.0)]).unwrap().sync(index % 2 == 0).keep_speed(true).fade(0.2)]),
+                3 => crowd.blend(
+                    &id,
+                    &[Blend::new(&[(a, 1.0), (b, 2.0)]).unwrap().sync(index % 2 == 0).keep_speed(true).fade(0.2)],
+                ),
                 4 => crowd.set(&id, &[Settings::new().velocity([1.0, 0.0, -0.5]).turn_rate(1.0).scale(1.5)]),
                 5 => crowd.set(&id, &[Settings::new().radius(0.3)]),
                 6 => crowd.set(&id, &[Settings::new().movement(random.pick(&[Movement::Falling, Movement::Flying]))]),
                 7 => crowd.set(&id, &[Settings::new().extraction(random.pick(&[Extraction::Off, Extraction::Ignore]))]),
                 8 => crowd.set(&id, &[Settings::new().apply(Apply::Controller)]),
-                9 => crowd.offset(&id, &[Offset::new().translation(OffsetMode::Auto).rotation(OffsetMode::Interpolate)]),
+                9 => {
+                    crowd.offset(&id, &[Offset::new().translation(OffsetMode::Auto).rotation(OffsetMode::Interpolate)])
+                }
                 10 => crowd
                     .montage(&id, &[Montage::new(dodge).fade_in(0.1).fade_out(0.1)])
                     .and_then(|()| crowd.warp(&id, &[Warp::new().position([0.0; 3]).heading(1.0)])),

@@ -11,7 +11,9 @@ fn stepped(count: usize, options: Options, rough: bool) -> Vec<impl PartialEq + 
 fn every_crowd_size_up_to_65_gives_the_same_bits_on_every_back_end() {
     for count in 0..=65 {
         let scalar = stepped(count, Options::new().backend(Backend::Scalar), count % 3 == 0);
-        for (backend, threads) in Backend::available().skip(1).flat_map(|backend| [1, 2, 7].map(|threads| (backend, threads))) {
+        for (backend, threads) in
+            Backend::available().skip(1).flat_map(|backend| [1, 2, 7].map(|threads| (backend, threads)))
+        {
             let options = Options::new().backend(backend).threads(threads).chunk(256 * threads);
             assert!(stepped(count, options, count % 3 == 0) == scalar, "{count} agents on {backend}");
         }

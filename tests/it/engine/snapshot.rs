@@ -14,7 +14,8 @@ fn restoring_on_another_back_end_and_stepping_on_equals_never_having_stopped() {
         let mut snapshot = unbroken.snapshot().unwrap();
         snapshot.set_note("frame ü");
         let snapshot = Snapshot::from_bytes(&snapshot.to_bytes()).unwrap();
-        let mut resumed = motley(stop * 150, Options::new().backend(backend).threads(3).chunk(256).events(999), stop % 2 == 0);
+        let mut resumed =
+            motley(stop * 150, Options::new().backend(backend).threads(3).chunk(256).events(999), stop % 2 == 0);
         resumed.restore(&snapshot).unwrap();
         assert_eq!((snapshot.note(), resumed.ids(), resumed.poses()), ("frame ü", unbroken.ids(), unbroken.poses()));
         for &dt in &FRAMES[stop..] {
@@ -75,7 +76,9 @@ fn a_damaged_snapshot_is_refused_and_one_with_a_good_checksum_is_refused_or_safe
 fn agents_moved_to_other_crowds_go_on_as_they_would_have_and_their_hashes_add_up() {
     let mut whole = motley(500, Options::new(), true);
     whole.step(0.05).unwrap();
-    let owner = |agent: Agent| std::iter::successors(Some(agent), |agent| whole.agent(agent.driver()?).ok()).last().unwrap().number();
+    let owner = |agent: Agent| {
+        std::iter::successors(Some(agent), |agent| whole.agent(agent.driver()?).ok()).last().unwrap().number()
+    };
     let mut parts = [0, 1].map(|part| {
         let ids: Vec<_> = whole.agents().filter(|&agent| owner(agent) % 2 == part).map(|agent| agent.id()).collect();
         let mut crowd = Crowd::with_options(whole.bank().clone(), Options::new().poses(part == 0)).unwrap();

@@ -4,7 +4,11 @@ use super::*;
 fn an_hour_ten_kilometres_out_stays_within_a_millimetre_of_the_closed_form() {
     let (bank, mut random) = (Bank::builtin(), Random(1));
     let loops = bank.clips().filter(|clip| clip.playback() == Playback::Loop);
-    let agents: Vec<_> = loops.cycle().take(48).map(|clip| (clip, random.range(0.0, 0.3), random.range(0.8, 1.2), random.range(-PI, PI))).collect();
+    let agents: Vec<_> = loops
+        .cycle()
+        .take(48)
+        .map(|clip| (clip, random.range(0.0, 0.3), random.range(0.8, 1.2), random.range(-PI, PI)))
+        .collect();
     for hertz in [30.0, 60.0, 144.0] {
         let spawn = |&(clip, time, rate, heading): &(ClipView, _, _, _)| {
             Spawn::new(clip.id()).clip_time(time).rate(rate).heading(heading).position([1e4, 0.0, -1e4])
@@ -25,7 +29,8 @@ fn an_hour_ten_kilometres_out_stays_within_a_millimetre_of_the_closed_form() {
 
 #[test]
 fn one_step_of_an_hour_lands_where_the_formula_does() {
-    let spawns = [Spawn::new(AHEAD).heading(1.0), Spawn::new(CORNER).rate(-1.0), Spawn::new(DASH).rate(2.0).heading(-2.0)];
+    let spawns =
+        [Spawn::new(AHEAD).heading(1.0), Spawn::new(CORNER).rate(-1.0), Spawn::new(DASH).rate(2.0).heading(-2.0)];
     let (mut crowd, ids) = crowd_of(simple_bank(), spawns);
     crowd.step(3601.0).unwrap();
     assert_near(position(&crowd, ids[0]), [3601.0 * libm::sin(1.0), 0.0, 3601.0 * libm::cos(1.0)], 1e-5);
@@ -50,7 +55,8 @@ fn a_loop_that_ends_on_a_frame_shows_its_first_pose() {
 #[test]
 fn a_one_key_clip_is_a_still_pose() {
     let still = clip("still", &[[0.0, 3.0, 0.7, 4.0, 45.0]], looping());
-    let (mut crowd, ids) = crowd_of(Bank::new(&[still, straight("ahead", 1.0, 1.0, 0.9, looping())]).unwrap(), [Spawn::new(IDLE); 3]);
+    let (mut crowd, ids) =
+        crowd_of(Bank::new(&[still, straight("ahead", 1.0, 1.0, 0.9, looping())]).unwrap(), [Spawn::new(IDLE); 3]);
     crowd.play(&ids[1..2], &[Play::new(IDLE).then(AHEAD)]).unwrap();
     crowd.montage(&ids[2..], &[Montage::new(IDLE)]).unwrap();
     run(&mut crowd, 2.0, 0.25);
@@ -76,7 +82,8 @@ fn a_ping_pong_keeps_its_direction_through_a_seek_and_a_new_rate() {
 fn a_root_lock_holds_only_while_motion_is_extracted() {
     let keys = [[0.0, 0.0, 0.9, 0.0, 0.0], [0.5, 0.0, 0.5, 1.0, 0.0], [1.0, 0.0, 0.9, 2.0, 0.0]];
     let lock = looping().root_lock(RootLock::FirstFrame);
-    let bank = Bank::new(&[clip("locked", &keys, lock.clone()), clip("forced", &keys, lock.force_root_lock(true))]).unwrap();
+    let bank =
+        Bank::new(&[clip("locked", &keys, lock.clone()), clip("forced", &keys, lock.force_root_lock(true))]).unwrap();
     let (mut crowd, ids) = crowd_of(bank, [IDLE, IDLE, AHEAD].map(Spawn::new));
     crowd.set(&ids[1..], &[Settings::new().extraction(Extraction::Off)]).unwrap();
     crowd.step(0.5).unwrap();
@@ -88,7 +95,12 @@ fn a_root_lock_holds_only_while_motion_is_extracted() {
 fn ids_survive_the_removal_of_others_and_are_never_reused() {
     let (mut crowd, mut live) = crowd_of(simple_bank(), (0..700).map(|index| Spawn::new(AHEAD).user_data(index)));
     let (mut random, mut dead, mut next) = (Random(3), Vec::new(), 700);
-    crowd.set(&live, &live.iter().enumerate().map(|(index, _)| Settings::new().scale(index as f64 + 1.0)).collect::<Vec<_>>()).unwrap();
+    crowd
+        .set(
+            &live,
+            &live.iter().enumerate().map(|(index, _)| Settings::new().scale(index as f64 + 1.0)).collect::<Vec<_>>(),
+        )
+        .unwrap();
     for round in 0..20 {
         let gone: Vec<_> = live.extract_if(.., |_| random.unit() < if round % 2 == 0 { 0.3 } else { 0.01 }).collect();
         crowd.despawn(&[&gone[..], &gone[..]].concat()).unwrap();
@@ -139,7 +151,10 @@ fn instances_are_relative_to_the_camera_and_carry_the_two_heaviest_clips() {
     let mut instances = [Instance::default(); 2];
     crowd.read_instances([1e8 - 0.125, 0.0, 0.0], &mut instances).unwrap();
     let [alone, mixed] = instances;
-    assert_eq!((alone.position, alone.clips, alone.phases, alone.blend), ([0.125, 0.0, 0.25], [1.0; 2], [0.25; 2], 0.0));
+    assert_eq!(
+        (alone.position, alone.clips, alone.phases, alone.blend),
+        ([0.125, 0.0, 0.25], [1.0; 2], [0.25; 2], 0.0)
+    );
     assert_eq!((mixed.clips, mixed.phases, mixed.blend), ([2.0, 1.0], [0.5, 0.25], 0.25));
     assert!(crowd.read_instances([0.0; 3], &mut instances[..1]).is_err());
 }

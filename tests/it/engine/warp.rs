@@ -3,15 +3,32 @@ use super::*;
 #[test]
 fn warps_land_within_a_millimetre_and_a_hundredth_of_a_degree_at_any_frame_rate() {
     let (bank, mut random) = (Bank::builtin(), Random(11));
-    let one_shots: Vec<_> = bank.clips().filter(|clip| clip.playback() == Playback::Once).map(|clip| clip.id()).collect();
+    let one_shots: Vec<_> =
+        bank.clips().filter(|clip| clip.playback() == Playback::Once).map(|clip| clip.id()).collect();
     for dt in [1.0 / 500.0, 1.0 / 60.0, 1.0 / 7.0, 6.0] {
-        let spawn = |_| Spawn::new(random.pick(&one_shots)).position([5e4, 0.0, 5e4]).heading(random.range(-PI, PI)).rate(random.range(0.7, 2.0));
+        let spawn = |_| {
+            Spawn::new(random.pick(&one_shots))
+                .position([5e4, 0.0, 5e4])
+                .heading(random.range(-PI, PI))
+                .rate(random.range(0.7, 2.0))
+        };
         let (mut crowd, ids) = crowd_of(bank.clone(), (0..64).map(spawn).collect::<Vec<_>>());
         crowd.set(&ids[..32], &[Settings::new().movement(Movement::Flying).scale(1.3)]).unwrap();
         crowd.montage(&ids[16..48], &[Montage::new(one_shots[0]).rate(1.1)]).unwrap();
         crowd.set(&ids[16..48], &[Settings::new().rate(0.0)]).unwrap();
-        let targets: Vec<_> = ids.iter().map(|_| ([5e4 + random.range(-4.0, 4.0), 1.0, 5e4 + random.range(-4.0, 4.0)], random.range(-PI, PI))).collect();
-        crowd.warp(&ids, &targets.iter().map(|&(place, heading)| Warp::new().position(place).heading(heading)).collect::<Vec<_>>()).unwrap();
+        let targets: Vec<_> = ids
+            .iter()
+            .map(|_| ([5e4 + random.range(-4.0, 4.0), 1.0, 5e4 + random.range(-4.0, 4.0)], random.range(-PI, PI)))
+            .collect();
+        crowd
+            .warp(
+                &ids,
+                &targets
+                    .iter()
+                    .map(|&(place, heading)| Warp::new().position(place).heading(heading))
+                    .collect::<Vec<_>>(),
+            )
+            .unwrap();
         run(&mut crowd, 6.0, dt);
         for (agent, ([x, y, z], heading)) in crowd.agents().zip(targets) {
             assert_near(agent.position(), [x, if agent.number() < 32 { y } else { 0.0 }, z], 1e-4);
@@ -40,7 +57,8 @@ fn a_point_lands_on_the_target_and_a_stretch_limit_reports_what_it_leaves() {
         let (mut crowd, ids) = simple(&[DODGE; 2]);
         let hand = Warp::new().position([3.0, 1.0, 3.0]).heading(PI / 2.0).point([0.0, 1.0, 0.5]);
         crowd.warp(&ids, &[hand, Warp::new().position([0.0, 0.0, 4.0]).max_stretch(0.2)]).unwrap();
-        let arrivals = |_| (crowd.step(dt), crowd.events().iter().filter(|event| event.kind == EventKind::Arrived).count()).1;
+        let arrivals =
+            |_| (crowd.step(dt), crowd.events().iter().filter(|event| event.kind == EventKind::Arrived).count()).1;
         assert_eq!((0..(1.0 / dt).round() as usize).map(arrivals).sum::<usize>(), 2);
         assert_near(position(&crowd, ids[0]), [2.5, 0.0, 3.0], 1e-5);
         assert_near(position(&crowd, ids[1]), [0.0, 0.0, 3.0], 1e-5);

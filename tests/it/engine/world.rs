@@ -6,7 +6,8 @@ fn side([ax, az, bx, bz]: [f64; 4], [x, _, z]: [f64; 3]) -> f64 {
 }
 
 fn clearance([ax, az, bx, bz]: [f64; 4], [x, _, z]: [f64; 3]) -> f64 {
-    let along = (((x - ax) * (bx - ax) + (z - az) * (bz - az)) / ((bx - ax) * (bx - ax) + (bz - az) * (bz - az))).clamp(0.0, 1.0);
+    let along = (((x - ax) * (bx - ax) + (z - az) * (bz - az)) / ((bx - ax) * (bx - ax) + (bz - az) * (bz - az)))
+        .clamp(0.0, 1.0);
     distance([x, z], [ax + along * (bx - ax), az + along * (bz - az)])
 }
 
@@ -19,28 +20,45 @@ fn no_agent_leaves_a_closed_room_or_sinks_under_the_terrain() {
             let (sin, cos) = libm::sincos(TAU * index as f64 / corners as f64 + seed as f64);
             [centre + 9.0 * cos, centre + 9.0 * sin]
         };
-        let room: Vec<[f64; 4]> = (0..corners).map(|index| [corner(index), corner((index + 1) % corners)].concat().try_into().unwrap()).collect();
+        let room: Vec<[f64; 4]> = (0..corners)
+            .map(|index| [corner(index), corner((index + 1) % corners)].concat().try_into().unwrap())
+            .collect();
         let clutter = (0..12).map(|_| [(); 4].map(|()| centre + random.range(-9.0, 9.0)));
         let walls: Vec<_> = room.iter().copied().chain(clutter).collect();
-        let heights: Vec<Vec<_>> = (0..30).map(|_| (0..30).map(|_| random.pick(&[0.0, 0.0, 0.1, 0.2, 1.5])).collect()).collect();
+        let heights: Vec<Vec<_>> =
+            (0..30).map(|_| (0..30).map(|_| random.pick(&[0.0, 0.0, 0.1, 0.2, 1.5])).collect()).collect();
         let terrain = Terrain::new([centre - 7.0; 2], 0.5, &heights).unwrap();
         let world = World::new().with_walls(&walls).unwrap();
 
-        let spawn = |_| Spawn::new(random.pick(&[AHEAD, DASH, CORNER])).heading(random.range(-PI, PI)).position([centre + random.range(-3.0, 3.0), 0.0, centre + random.range(-3.0, 3.0)]);
+        let spawn = |_| {
+            Spawn::new(random.pick(&[AHEAD, DASH, CORNER])).heading(random.range(-PI, PI)).position([
+                centre + random.range(-3.0, 3.0),
+                0.0,
+                centre + random.range(-3.0, 3.0),
+            ])
+        };
         let (mut crowd, ids) = crowd_of(simple_bank(), (0..40).map(spawn).collect::<Vec<_>>());
         crowd.set_world(if seed % 2 == 0 { world.with_terrain(terrain) } else { world });
-        let settings = |_| Settings::new().radius(random.pick(&[0.002, 0.3, 1.2])).rate(random.pick(&[1.0, -2.0, 300.0]));
+        let settings =
+            |_| Settings::new().radius(random.pick(&[0.002, 0.3, 1.2])).rate(random.pick(&[1.0, -2.0, 300.0]));
         crowd.set(&ids, &ids.iter().map(settings).collect::<Vec<_>>()).unwrap();
         let gaps = |crowd: &Crowd| -> Vec<_> {
-            crowd.agents().flat_map(|agent| walls.iter().map(move |&wall| clearance(wall, agent.position()).min(agent.radius()))).collect()
+            crowd
+                .agents()
+                .flat_map(|agent| walls.iter().map(move |&wall| clearance(wall, agent.position()).min(agent.radius())))
+                .collect()
         };
         let start = gaps(&crowd);
         for _ in 0..40 {
             crowd.step(random.pick(&[1.0 / 60.0, 1.0 / 240.0, 0.2, 1.0])).unwrap();
-            let shove = Move::new().by([random.range(-30.0, 30.0), 0.0, random.range(-30.0, 30.0)]).turn(random.range(-PI, PI));
+            let shove =
+                Move::new().by([random.range(-30.0, 30.0), 0.0, random.range(-30.0, 30.0)]).turn(random.range(-PI, PI));
             crowd.move_by(&[random.pick(&ids)], &[shove]).unwrap();
             crowd.check().unwrap();
-            assert!(crowd.agents().all(|agent| room.iter().all(|&wall| side(wall, agent.position()) > 0.0)), "seed {seed}");
+            assert!(
+                crowd.agents().all(|agent| room.iter().all(|&wall| side(wall, agent.position()) > 0.0)),
+                "seed {seed}"
+            );
             assert!(gaps(&crowd).iter().zip(&start).all(|(now, start)| *now > start - 1e-4), "seed {seed}");
         }
     }
@@ -95,7 +113,8 @@ fn a_ledge_starts_a_fall_at_its_edge_which_ends_in_one_landing() {
         run(&mut crowd, 1.0, dt);
         assert_eq!(crowd.agent(ids[0]).unwrap().movement(), Movement::Falling);
         assert_near(position(&crowd, ids[0]), [0.0, 4.0 - 9.81 / 2.0 * 0.45 * 0.45, 1.0], 1e-3);
-        let landings = |_| (crowd.step(dt), crowd.events().iter().filter(|event| event.kind == EventKind::Landed).count()).1;
+        let landings =
+            |_| (crowd.step(dt), crowd.events().iter().filter(|event| event.kind == EventKind::Landed).count()).1;
         assert_eq!((0..(1.0 / dt).round() as usize).map(landings).sum::<usize>(), 1);
         assert_eq!((crowd.agent(ids[0]).unwrap().movement(), position(&crowd, ids[0])[1]), (Movement::Walking, 0.0));
     }
@@ -118,11 +137,18 @@ fn move_and_advance_respect_walls_and_teleport_does_not() {
 fn switching_modes_moves_no_agent() {
     let (mut crowd, ids) = simple(&[CORNER]);
     for extraction in [Extraction::Off, Extraction::Ignore, Extraction::MontagesOnly, Extraction::Everything] {
-        for (apply, movement) in [(Apply::Controller, Movement::Flying), (Apply::Owner, Movement::Falling), (Apply::Owner, Movement::Walking)] {
+        for (apply, movement) in [
+            (Apply::Controller, Movement::Flying),
+            (Apply::Owner, Movement::Falling),
+            (Apply::Owner, Movement::Walking),
+        ] {
             let before = crowd.agent(ids[0]).unwrap().transform();
             crowd.set(&ids, &[Settings::new().extraction(extraction).apply(apply).movement(movement)]).unwrap();
             let agent = crowd.agent(ids[0]).unwrap();
-            assert_eq!((agent.transform(), agent.extraction(), agent.apply(), agent.movement()), (before, extraction, apply, movement));
+            assert_eq!(
+                (agent.transform(), agent.extraction(), agent.apply(), agent.movement()),
+                (before, extraction, apply, movement)
+            );
             crowd.step(0.1).unwrap();
             let moved = distance(position(&crowd, ids[0]), before.position) > 0.1;
             assert_eq!(moved, extraction == Extraction::Everything && apply == Apply::Owner);
