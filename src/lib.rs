@@ -21,7 +21,6 @@ mod import;
 
 mod scenario;
 
-#[cfg(feature = "scenario")]
 #[doc(hidden)]
 pub mod lab;
 
