@@ -3,12 +3,12 @@
 use bytemuck::Zeroable;
 
 use crate::bank::{INSTANT, MARGIN, Tables, Track, TrackLanes};
-use crate::simd::{D, F, I, Lanes, M, Rows};
+use crate::simd::{D, F, I, Lanes, M, Rows, Select};
 
 /// Added to a clock so that truncation rounds it down anywhere in the margins.
 const BIAS: i32 = 2 * MARGIN;
 /// How far a looping clock is followed before the general formula takes over. It keeps the clock within an `i32`.
-const REACH: i32 = 1 << 29;
+const REACH: f64 = 1e9;
 
 /// More than rounding can move a clock, in keys.
 pub(super) const GRAIN: f64 = 2e-9;
@@ -30,6 +30,13 @@ pub(super) struct Playing<L: Lanes> {
 pub(super) struct Cursor<L: Lanes> {
     pub row: I<L>,
     pub share: F<L>,
+}
+
+impl<L: Lanes> Select<L> for Cursor<L> {
+    #[inline(always)]
+    fn select(mask: M<L>, yes: Self, no: Self) -> Self {
+        Self { row: mask.select(yes.row, no.row), share: mask.select(yes.share, no.share) }
+    }
 }
 
 /// Where a clock has got to.
@@ -68,8 +75,10 @@ impl<L: Lanes> Playing<L> {
     #[inline(always)]
     pub(super) fn advance(&self, target: D<L>) -> Advanced<L> {
         let looping = !self.once;
-        let reach = I::from(REACH).only(looping);
-        let biased = (target + f64::from(BIAS)).clamp((-reach + BIAS).to_f64(), (self.length + reach + BIAS).to_f64());
+        let mut biased = (target + f64::from(BIAS)).clamp(-REACH, REACH);
+        if self.once.any() {
+            biased = self.once.select(biased.clamp(f64::from(BIAS), (self.length + BIAS).to_f64()), biased);
+        }
         let whole = (biased + self.instant()).truncate();
         let share = (biased - whole.to_f64()).narrow().max(0.0);
         let (key, margin) = (whole - BIAS, self.length.min(MARGIN));

@@ -32,7 +32,7 @@ pub(super) fn orient<L: Lanes>(pass: &mut Pass<L>) {
         pass.shift.yaw = (turns * UNITS_PER_TURN).round_wrapping();
         frame += (turns * (UNITS_PER_TURN / 2.0)).round_wrapping();
     }
-    let mut planar = (motion.travel * (pass.drive.scale * pass.stretch)).turned(frame.rotor()).wide();
+    let mut planar = (motion.travel * (pass.drive.scale * pass.stretch)).turned_precisely(frame);
     if motion.far.any() {
         let rotor = (frame.to_f64() * (1.0 / UNITS_PER_TURN)).rotor_of_turns();
         planar = motion.far.select((motion.far_travel * pass.drive.scale.wide()).turned(rotor), planar);

@@ -1,7 +1,7 @@
 //! What happens at the end of a pass: fades, montages and warps end, and queued clips begin.
 
 use super::Context;
-use super::advance::GRAIN;
+use super::advance::{GRAIN, Playing};
 use super::events::{self, EventKind};
 use super::pass::Pass;
 use crate::bank::INSTANT;
@@ -94,4 +94,5 @@ fn start_queued<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context: &C
         }
     }
     (pass.clip, pass.clock) = (I::load(&clips), Value::load(&clocks));
+    pass.cursor = ended.select(Playing::new(&context.bank, pass.clip).cursor(pass.clock), pass.cursor);
 }

@@ -10,7 +10,7 @@ use crate::store::{Block, WarpRow};
 /// The stage: sets how long this pass is, which features take part, and the lead clip's span.
 #[inline(always)]
 pub(super) fn cut<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context: &Context<'_>, part: f64) {
-    let (seats, active, none) = (pass.seats, pass.active, M::from(false));
+    let (seats, active, none) = (&pass.seats, pass.active, M::from(false));
     let playing = Playing::new(&context.bank, pass.clip);
     let speed = pass.rate * playing.keys_per_second;
     let mut dt = pass.left;

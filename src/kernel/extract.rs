@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::Context;
-use super::advance::Cursor;
+use super::advance::{Advanced, Cursor};
 use super::pass::{Pass, Span};
 use crate::bank::{Extra, ExtraLanes, Tables};
 use crate::simd::{Angle, D, F, I, Lanes, M, Rows, Select, UNITS_PER_TURN, Vec2};
@@ -16,6 +16,8 @@ const MAX_LAPS: f64 = 1e15;
 pub(super) struct Sample<L: Lanes> {
     pub at: Vec2<I<L>>,
     pub yaw: Angle<L>,
+    /// The pose's height, which shares the motion's part of a key.
+    pub height: F<L>,
 }
 
 /// A delta in an agent's own frame.
@@ -47,14 +49,11 @@ fn lerp_whole<L: Lanes>(a: I<L>, b: I<L>, share: F<L>) -> I<L> {
 #[inline(always)]
 pub(super) fn sample<L: Lanes>(bank: &Tables<'_>, cursor: Cursor<L>) -> Sample<L> {
     let rows = Rows::spanning(bank.keys, cursor.row, 2);
-    between(&rows.get(), &rows.next(), cursor.share)
-}
-
-#[inline(always)]
-pub(super) fn between<L: Lanes>(a: &crate::bank::KeyLanes<L>, b: &crate::bank::KeyLanes<L>, share: F<L>) -> Sample<L> {
+    let (a, b, share) = (rows.get(), rows.next(), cursor.share);
     Sample {
         at: Vec2 { x: lerp_whole(a.x, b.x, share), z: lerp_whole(a.z, b.z, share) },
         yaw: lerp_whole(a.yaw, b.yaw, share),
+        height: lerp(a.height, b.height, share),
     }
 }
 
@@ -119,9 +118,9 @@ impl<L: Lanes> Select<L> for Motion<L> {
     }
 }
 
-/// Plays a span: writes its motion, and gives the clock that it ends on.
+/// Plays a span: writes its motion, and gives where it ends.
 #[inline(always)]
-pub(super) fn play<L: Lanes>(bank: &Tables<'_>, span: &Span<L>, flying: M<L>, motion: &mut Motion<L>) -> D<L> {
+pub(super) fn play<L: Lanes>(bank: &Tables<'_>, span: &Span<L>, flying: M<L>, motion: &mut Motion<L>) -> Advanced<L> {
     let (from, mut advanced) = (span.playing.cursor(span.from), span.playing.advance(span.to));
     let (a, b) = (sample(bank, from), sample(bank, advanced.cursor));
     (motion.travel, motion.frame, motion.yaw) = (a.to(&b, span.playing.unit), -a.yaw, b.yaw - a.yaw);
@@ -132,8 +131,9 @@ pub(super) fn play<L: Lanes>(bank: &Tables<'_>, span: &Span<L>, flying: M<L>, mo
     motion.far = advanced.far & span.lanes;
     if motion.far.any() {
         advanced.clock = motion.far.select(play_far(bank, span, flying, motion), advanced.clock);
+        advanced.cursor = motion.far.select(span.playing.cursor(advanced.clock), advanced.cursor);
     }
-    advanced.clock
+    advanced
 }
 
 /// The general formula, for the lanes that went past the margins.
@@ -169,6 +169,10 @@ fn play_far<L: Lanes>(bank: &Tables<'_>, span: &Span<L>, flying: M<L>, motion: &
 /// The stage: plays each agent's lead clip.
 #[inline(always)]
 pub(super) fn lead<L: Lanes>(pass: &mut Pass<L>, context: &Context<'_>) {
-    let clock = play(&context.bank, &pass.span, pass.flying, &mut pass.motion);
-    pass.clock = pass.active.select(clock, pass.clock);
+    let Advanced { clock, cursor, .. } = play(&context.bank, &pass.span, pass.flying, &mut pass.motion);
+    if pass.active.all() {
+        (pass.clock, pass.cursor) = (clock, cursor);
+    } else {
+        (pass.clock, pass.cursor) = (pass.active.select(clock, pass.clock), pass.active.select(cursor, pass.cursor));
+    }
 }

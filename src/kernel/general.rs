@@ -89,7 +89,10 @@ impl<L: Lanes> Scratch<L> {
 
     /// Writes the poses of the agents of `mask`, and changes nothing else.
     pub(crate) fn ground(&mut self, block: &mut Block<'_>, context: &Context<'_>, mask: Mask) {
-        self.batches(block, context, mask, |passes, block| ground_all(passes, block, context));
+        self.batches(block, context, mask, |passes, block| {
+            stage!(passes, context, Ground, |pass| ground::locate(pass, context));
+            ground_all(passes, block, context);
+        });
     }
 
     /// Moves the agents of `mask` in no time, through walls, terrain and the visual offset.

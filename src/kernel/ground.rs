@@ -1,16 +1,16 @@
 //! Grounding the pose: the root joint in its agent's frame, with the motion taken out.
 
-use super::advance::Playing;
-use super::extract::{between, extras, lerp};
+use super::advance::{Cursor, Playing};
+use super::extract::{extras, lerp, sample};
 use super::pass::Pass;
 use super::{Context, montage};
-use crate::bank::{ExtraLanes, KeyLanes, Tables};
+use crate::bank::Tables;
 use crate::simd::{D, F, I, Lanes, M, Rows, Select, Vec2};
 use crate::store::{Block, Drive};
 
 type Quaternion<L> = [F<L>; 4];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Pose<L: Lanes> {
     position: [F<L>; 3],
     rotation: Quaternion<L>,
@@ -37,20 +37,27 @@ fn product<L: Lanes>([x, y, z, w]: Quaternion<L>, [i, j, k, r]: Quaternion<L>) -
     ]
 }
 
-#[inline(always)]
-pub(super) fn rotation<L: Lanes>(a: &KeyLanes<L>, b: &KeyLanes<L>, share: F<L>) -> Quaternion<L> {
-    normalised([lerp(a.qx, b.qx, share), lerp(a.qy, b.qy, share), lerp(a.qz, b.qz, share), lerp(a.qw, b.qw, share)])
-}
-
 impl<L: Lanes> Pose<L> {
+    /// Puts a height that came with the motion's keys in place of its own, so that those need not be loaded again.
     #[inline(always)]
-    pub(super) fn new(a: &KeyLanes<L>, b: &KeyLanes<L>, share: F<L>, rotation: Quaternion<L>) -> Self {
-        Self { position: [F::zero(), lerp(a.height, b.height, share), F::zero()], rotation }
+    pub(super) fn at_height(mut self, height: F<L>) -> Self {
+        self.position[1] = height;
+        self
     }
 
+    /// The grounded pose at a cursor, with its quaternion still to be normalised.
     #[inline(always)]
-    pub(super) fn shift(&mut self, extra: &ExtraLanes<L>) {
-        (self.position[0], self.position[2]) = (extra.pose_x, extra.pose_z);
+    pub(super) fn between(bank: &Tables<'_>, cursor: Cursor<L>) -> Self {
+        let (rows, share) = (Rows::spanning(bank.keys, cursor.row, 2), cursor.share);
+        let (a, b) = (rows.get(), rows.next());
+        let mut position = [F::zero(), lerp(a.height, b.height, share), F::zero()];
+        if bank.shifted {
+            let extra = extras(bank, cursor);
+            (position[0], position[2]) = (extra.pose_x, extra.pose_z);
+        }
+        let rotation =
+            [lerp(a.qx, b.qx, share), lerp(a.qy, b.qy, share), lerp(a.qz, b.qz, share), lerp(a.qw, b.qw, share)];
+        Self { position, rotation }
     }
 
     #[inline(always)]
@@ -77,7 +84,7 @@ impl<L: Lanes> Pose<L> {
     }
 
     #[inline(always)]
-    fn normalised(self) -> Self {
+    pub(super) fn normalised(self) -> Self {
         Self { rotation: normalised(self.rotation), ..self }
     }
 }
@@ -95,39 +102,54 @@ impl<L: Lanes> Select<L> for Pose<L> {
     }
 }
 
+/// One clip's pose at a clock.
+#[inline(always)]
+fn pose_at<L: Lanes>(bank: &Tables<'_>, pass: &Pass<L>, clip: I<L>, clock: D<L>) -> Pose<L> {
+    pose(bank, pass, clip, clock, Playing::new(bank, clip).cursor(clock))
+}
+
 /// One clip's pose: G, or M·G where extraction is off.
 #[inline(always)]
-fn pose<L: Lanes>(bank: &Tables<'_>, pass: &Pass<L>, clip: I<L>, clock: D<L>) -> Pose<L> {
-    let (mut playing, off) = (Playing::new(bank, clip), pass.drive.modes.has(Drive::OFF));
-    if off.any() {
-        playing.first = off.select(Rows::new(bank.cycles, clip).get().unextracted, playing.first);
+fn pose<L: Lanes>(bank: &Tables<'_>, pass: &Pass<L>, clip: I<L>, clock: D<L>, cursor: Cursor<L>) -> Pose<L> {
+    let mut pose = Pose::between(bank, cursor).normalised();
+    if pass.flying.any() {
+        pose.position[1] = pass.flying.select(extras(bank, cursor).flying_height, pose.position[1]);
     }
-    let cursor = playing.cursor(clock);
-    let (rows, share) = (Rows::spanning(bank.keys, cursor.row, 2), cursor.share);
-    let (a, b) = (rows.get(), rows.next());
-    let mut pose = Pose::new(&a, &b, share, rotation(&a, &b, share));
-    if bank.shifted || pass.flying.any() {
-        let extra = extras(bank, cursor);
-        pose.shift(&extra);
-        pose.position[1] = (pass.flying & !off).select(extra.flying_height, pose.position[1]);
-    }
+    let off = pass.drive.modes.has(Drive::OFF);
     if off.any() {
-        let (motion, [x, y, z], zero) = (between(&a, &b, share), pose.position, F::zero());
-        let origin = Vec2 { x: motion.at.x.to_f32(), z: motion.at.z.to_f32() } * playing.unit;
-        let (Vec2 { x, z }, half) = (origin + Vec2 { x, z }.turned(motion.yaw.rotor()), (motion.yaw >> 1).rotor());
-        pose = off.select(
-            Pose { position: [x, y, z], rotation: product([zero, half.sin, zero, half.cos], pose.rotation) },
-            pose,
-        );
+        pose = off.select(unextracted(bank, clip, clock), pose);
     }
     pose
+}
+
+/// M·G, from the keys that a root lock has not touched.
+#[inline(never)]
+fn unextracted<L: Lanes>(bank: &Tables<'_>, clip: I<L>, clock: D<L>) -> Pose<L> {
+    L::enter(
+        #[inline(always)]
+        || {
+            let playing = Playing { first: Rows::new(bank.cycles, clip).get().unextracted, ..Playing::new(bank, clip) };
+            let (cursor, zero) = (playing.cursor(clock), F::zero());
+            let (Pose { position: [x, y, z], rotation }, motion) =
+                (Pose::between(bank, cursor).normalised(), sample(bank, cursor));
+            let origin = Vec2 { x: motion.at.x.to_f32(), z: motion.at.z.to_f32() } * playing.unit;
+            let (Vec2 { x, z }, half) = (origin + Vec2 { x, z }.turned(motion.yaw.rotor()), (motion.yaw >> 1).rotor());
+            Pose { position: [x, y, z], rotation: product([zero, half.sin, zero, half.cos], rotation) }
+        },
+    )
+}
+
+/// Finds the lead clip's keys, for agents that have made no pass.
+#[inline(always)]
+pub(super) fn locate<L: Lanes>(pass: &mut Pass<L>, context: &Context<'_>) {
+    pass.cursor = Playing::new(&context.bank, pass.clip).cursor(pass.clock);
 }
 
 /// The stage: mixes the layers' poses, adds what is left of a transition, shows a montage over that, and scales it.
 #[inline(always)]
 pub(super) fn ground<L: Lanes>(pass: &Pass<L>, block: &mut Block<'_>, context: &Context<'_>) {
     let (bank, seats, live, side) = (&context.bank, &pass.seats, M::from_bits(pass.seats.live), &mut *block.side);
-    let mut shown = pose(bank, pass, pass.clip, pass.clock);
+    let mut shown = pose(bank, pass, pass.clip, pass.clock, pass.cursor);
 
     if let Some(rows) = seats.rows(side.mix.used(), live) {
         let (mix, mut sum) = (rows.get(), Pose::zero());
@@ -137,7 +159,7 @@ pub(super) fn ground<L: Lanes>(pass: &Pass<L>, block: &mut Block<'_>, context: &
             let Some(rows) = seats.rows(table.used(), live) else { break };
             let layer = rows.get();
             let weight = lerp(layer.from, layer.to, progress).only(rows.has);
-            sum.add(&pose(bank, pass, layer.clip, layer.clock), weight, shown.rotation);
+            sum.add(&pose_at(bank, pass, layer.clip, layer.clock), weight, shown.rotation);
         }
         shown = rows.has.select(sum.normalised(), shown);
     }
@@ -148,7 +170,7 @@ pub(super) fn ground<L: Lanes>(pass: &Pass<L>, block: &mut Block<'_>, context: &
     }
     if let Some(rows) = seats.rows(side.montage.used(), live) {
         let (row, mut sum) = (rows.get(), Pose::zero());
-        let (over, weight) = (pose(bank, pass, row.clip, row.clock), montage::weight(&row));
+        let (over, weight) = (pose_at(bank, pass, row.clip, row.clock), montage::weight(&row));
         sum.add(&shown, F::from(1.0) - weight, over.rotation);
         sum.add(&over, weight, over.rotation);
         shown = rows.has.select(sum.normalised(), shown);

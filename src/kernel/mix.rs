@@ -56,7 +56,7 @@ pub(super) fn mix<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context: 
         if synced.any() {
             layer.stride = sync::keep_step(bank, &pass.gait, synced, layer.stride, &mut span);
         }
-        layer.clock = extract::play(bank, &span, pass.flying, &mut motion);
+        layer.clock = extract::play(bank, &span, pass.flying, &mut motion).clock;
         sum.add(rows.has, &motion, lerp(layer.motion_from, layer.to, progress), keeping.any());
         rows.set(layer, 0..1);
     }

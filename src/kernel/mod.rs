@@ -47,6 +47,8 @@ pub(crate) fn parts(dt: f64) -> usize {
 pub(crate) enum Stage {
     /// Locomotion.
     Decide,
+    /// The whole of the plain kernel.
+    Plain,
     /// Loading and storing the agents that use features, and cutting their steps.
     Schedule,
     Advance,

@@ -21,7 +21,7 @@ pub(super) fn play<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context:
     let to = (from + pass.montage.speed * pass.dt).min(pass.montage.length.to_f64());
     let mut motion = Motion::zeroed();
     let span = Span { playing, from, to, lanes };
-    pass.montage.clock = extract::play(&context.bank, &span, pass.flying, &mut motion);
+    pass.montage.clock = extract::play(&context.bank, &span, pass.flying, &mut motion).clock;
     pass.motion = lanes.select(motion, pass.motion);
     pass.span.from = lanes.select(from, pass.span.from);
     pass.span.playing.clip = lanes.select(playing.clip, pass.span.playing.clip);

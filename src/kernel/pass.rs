@@ -3,7 +3,7 @@
 use bytemuck::Zeroable;
 
 use super::Seats;
-use super::advance::Playing;
+use super::advance::{Cursor, Playing};
 use super::extract::Motion;
 use crate::simd::{Angle, D, F, I, Lanes, M, Value, Vec2};
 use crate::store::{BLOCK, Block, Drive, DriveLanes, Fall, Link, MixLanes, MontageLanes};
@@ -60,6 +60,8 @@ pub(super) struct Pass<L: Lanes> {
     pub clip: I<L>,
     pub clock: D<L>,
     pub rate: D<L>,
+    /// The keys around `clock`, once a pass has been made.
+    pub cursor: Cursor<L>,
 
     pub drive: DriveLanes<L>,
     /// The lanes that have a row in the drive table.
@@ -104,6 +106,7 @@ impl<L: Lanes> Pass<L> {
     pub(super) fn load(&mut self, seats: Seats, block: &mut Block<'_>, dt: f64) {
         let (columns, live) = (&block.columns, M::from_bits(seats.live));
         (self.seats, self.active, self.left) = (seats, live, dt.into());
+        let seats = &seats;
         self.position = Vec2 { x: seats.get(columns.x), z: seats.get(columns.z) };
         (self.y, self.heading) = (seats.get(columns.y), seats.get(columns.heading));
         (self.clip, self.clock, self.rate) =

@@ -1,12 +1,18 @@
 //! The whole step, for agents that play one clip and use no feature.
 
-use super::advance::Playing;
-use super::extract::{between, extras, sample};
-use super::ground::{Pose, rotation};
+use bytemuck::Zeroable;
+
+use super::advance::{Cursor, Playing};
+use super::extract::sample;
+use super::ground::Pose;
 use super::pass::Span;
 use super::{Context, Seats, Stage, events};
-use crate::simd::{D, F, I, Lanes, M, Rows, Value};
+use crate::bank::Tables;
+use crate::simd::{Angle, D, F, I, Lanes, M, Value, Vec2};
 use crate::store::{BLOCK, Block, BlockColumns, Mask};
+
+/// Vectors that go through a stage together.
+const STRIP: usize = 8;
 
 /// Steps a block's agents, except those of `skip` and those whose step is too long for the margins.
 ///
@@ -17,7 +23,7 @@ pub(crate) fn run<L: Lanes>(block: &mut Block<'_>, context: &Context<'_>, skip: 
         #[inline(always)]
         || step::<L>(&mut block.columns, block.len, context, skip),
     );
-    context.lap(Stage::Extract);
+    context.lap(Stage::Plain);
     if let Some(before) = before {
         L::enter(
             #[inline(always)]
@@ -28,50 +34,98 @@ pub(crate) fn run<L: Lanes>(block: &mut Block<'_>, context: &Context<'_>, skip: 
     left
 }
 
+/// What the stages hand one another about a vector of agents.
+#[derive(Clone, Copy, Zeroable)]
+struct Carried<L: Lanes> {
+    from: Cursor<L>,
+    to: Cursor<L>,
+    unit: F<L>,
+    /// In the clip's frame, whose heading in the world is `frame`.
+    travel: Vec2<F<L>>,
+    frame: Angle<L>,
+    height: F<L>,
+}
+
+/// Takes a few vectors at a time through each stage. One long loop would be bound by the latency of its steps.
 #[inline(always)]
 fn step<L: Lanes>(columns: &mut BlockColumns<'_>, len: usize, context: &Context<'_>, mut skip: Mask) -> Mask {
-    let bank = context.bank;
-    for at in (0..len.min(BLOCK)).step_by(L::N) {
-        let at = at & (BLOCK - L::N);
-        let playing = Playing::new(&bank, I::<L>::load(&columns.clip[at..]));
-        let clock = D::load(&columns.clock[at..]);
-        let advanced = playing.advance(clock + D::load(&columns.rate[at..]) * context.dt * playing.keys_per_second);
-
-        let a = sample(&bank, playing.cursor(clock));
-        let (rows, share) = (Rows::spanning(bank.keys, advanced.cursor.row, 2), advanced.cursor.share);
-        let (key, next) = (rows.get(), rows.next());
-        let b = between(&key, &next, share);
-
-        let heading = I::load(&columns.heading[at..]);
-        let mut travel = a.to(&b, playing.unit).turned((heading - a.yaw).rotor());
-        let (mut yaw, mut new_clock) = (b.yaw - a.yaw, advanced.clock);
-        let left = advanced.far.bits() | skip.run(at, L::N);
-        if left != 0 {
-            let stepped = !M::from_bits(left);
-            (travel, yaw, new_clock) = (travel.only(stepped), yaw.only(stepped), stepped.select(new_clock, clock));
-            skip.add_run(at, left);
+    let (bank, dt) = (context.bank, context.dt);
+    let mut strip = [Carried::<L>::zeroed(); STRIP];
+    for first in (0..len.min(BLOCK)).step_by(STRIP * L::N) {
+        let strip = &mut strip[..(len - first).div_ceil(L::N).min(STRIP)];
+        macro_rules! stage {
+            (|$carried:ident, $at:ident| $body:expr) => {
+                for (index, $carried) in strip.iter_mut().enumerate() {
+                    let $at = (first + index * L::N) & (BLOCK - L::N);
+                    $body;
+                }
+            };
         }
-        new_clock.store(&mut columns.clock[at..]);
-        (heading + yaw).store(&mut columns.heading[at..]);
-        (D::load(&columns.x[at..]) + travel.x.wide()).store(&mut columns.x[at..]);
-        (D::load(&columns.z[at..]) + travel.z.wide()).store(&mut columns.z[at..]);
-
-        if let Some(deltas) = &mut columns.deltas {
-            for (column, value) in deltas.iter_mut().zip([travel.x, F::zero(), travel.z, yaw.radians()]) {
-                (value + 0.0).store(&mut column[at..]);
-            }
-        }
+        stage!(|carried, at| advance(carried, columns, at, &bank, dt, &mut skip));
+        stage!(|carried, at| extract(carried, columns, at, &bank));
+        stage!(|carried, at| apply(carried, columns, at));
         if let Some(poses) = &mut columns.poses {
-            let mut pose = Pose::new(&key, &next, share, rotation(&key, &next, share));
-            if bank.shifted {
-                pose.shift(&extras(&bank, advanced.cursor));
-            }
-            for (column, value) in poses.iter_mut().zip(pose.numbers()) {
-                value.store(&mut column[at..]);
-            }
+            stage!(|carried, at| ground(carried, poses, at, &bank));
         }
     }
     skip
+}
+
+#[inline(always)]
+fn advance<L: Lanes>(
+    carried: &mut Carried<L>,
+    columns: &mut BlockColumns<'_>,
+    at: usize,
+    bank: &Tables<'_>,
+    dt: f64,
+    skip: &mut Mask,
+) {
+    let playing = Playing::new(bank, I::<L>::load(&columns.clip[at..]));
+    let clock = D::load(&columns.clock[at..]);
+    let mut advanced = playing.advance(clock + D::load(&columns.rate[at..]) * dt * playing.keys_per_second);
+    (carried.from, carried.unit) = (playing.cursor(clock), playing.unit);
+    let left = advanced.far.bits() | skip.run(at, L::N);
+    if left != 0 {
+        // These go nowhere.
+        let left_out = M::from_bits(left);
+        advanced.cursor = left_out.select(carried.from, advanced.cursor);
+        advanced.clock = left_out.select(clock, advanced.clock);
+        skip.add_run(at, left);
+    }
+    carried.to = advanced.cursor;
+    advanced.clock.store(&mut columns.clock[at..]);
+}
+
+#[inline(always)]
+fn extract<L: Lanes>(carried: &mut Carried<L>, columns: &mut BlockColumns<'_>, at: usize, bank: &Tables<'_>) {
+    let (a, b) = (sample(bank, carried.from), sample(bank, carried.to));
+    (carried.travel, carried.frame) = (a.to(&b, carried.unit), I::load(&columns.heading[at..]) - a.yaw);
+    carried.height = b.height;
+    (carried.frame + b.yaw).store(&mut columns.heading[at..]);
+    if let Some([.., yaws]) = &mut columns.deltas {
+        (b.yaw - a.yaw).radians().store(&mut yaws[at..]);
+    }
+}
+
+#[inline(always)]
+fn apply<L: Lanes>(carried: &Carried<L>, columns: &mut BlockColumns<'_>, at: usize) {
+    let travel = carried.travel.turned_precisely(carried.frame);
+    (D::load(&columns.x[at..]) + travel.x).store(&mut columns.x[at..]);
+    (D::load(&columns.z[at..]) + travel.z).store(&mut columns.z[at..]);
+    if let Some([x, y, z, _]) = &mut columns.deltas {
+        // Adding zero makes a negative zero positive.
+        (travel.x.narrow() + 0.0).store(&mut x[at..]);
+        F::<L>::zero().store(&mut y[at..]);
+        (travel.z.narrow() + 0.0).store(&mut z[at..]);
+    }
+}
+
+#[inline(always)]
+fn ground<L: Lanes>(carried: &Carried<L>, poses: &mut [&mut [f32; BLOCK]; 7], at: usize, bank: &Tables<'_>) {
+    let pose = Pose::between(bank, carried.to).at_height(carried.height).normalised();
+    for (column, value) in poses.iter_mut().zip(pose.numbers()) {
+        value.store(&mut column[at..]);
+    }
 }
 
 /// Raises the events of the agents that were stepped, whose clocks were `before`.

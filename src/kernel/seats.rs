@@ -1,6 +1,6 @@
 //! Which agents of a block the lanes of a vector hold.
 
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 
 use crate::simd::{I, Lanes, M, MAX_LANES, Record, RowsMut, Value};
 use crate::store::{BLOCK, Mask, Packed};
@@ -9,6 +9,8 @@ use crate::store::{BLOCK, Mask, Packed};
 #[derive(Clone, Copy, Zeroable)]
 pub(crate) struct Seats {
     gathered: bool,
+    /// The first seat of neighbours.
+    first: u8,
     /// A bit for each lane that holds an agent.
     pub live: u32,
     seats: [u8; MAX_LANES],
@@ -20,54 +22,53 @@ impl Seats {
     pub(crate) fn deal<L: Lanes>(mask: Mask, len: usize) -> impl Iterator<Item = Self> {
         let gathered = mask.count() * 8 < len * 5;
         let (mut scattered, mut firsts) = (mask.seats(), (0..len).step_by(L::N));
-        std::iter::from_fn(move || {
-            let mut vector = Self { gathered, live: 0, seats: [0; MAX_LANES] };
-            if gathered {
-                for (lane, seat) in scattered.by_ref().take(L::N).enumerate() {
-                    (vector.seats[lane], vector.live) = (seat as u8, vector.live | 1 << lane);
+        std::iter::from_fn(
+            #[inline(always)]
+            move || {
+                let mut vector = Self { gathered, first: 0, live: 0, seats: [0; MAX_LANES] };
+                if gathered {
+                    for (lane, seat) in scattered.by_ref().take(L::N).enumerate() {
+                        (vector.seats[lane], vector.live) = (seat as u8, vector.live | 1 << lane);
+                    }
+                } else {
+                    let first = firsts.find(|&first| mask.run(first, L::N) != 0)?;
+                    (vector.first, vector.live) = (first as u8, mask.run(first, L::N));
                 }
-            } else {
-                let first = firsts.find(|&first| mask.run(first, L::N) != 0)?;
-                (vector.seats[0], vector.live) = (first as u8, mask.run(first, L::N));
-            }
-            (vector.live != 0).then_some(vector)
-        })
+                (vector.live != 0).then_some(vector)
+            },
+        )
     }
 
     #[inline(always)]
     pub(crate) fn seat(&self, lane: usize) -> usize {
-        if self.gathered { self.seats[lane].into() } else { (usize::from(self.seats[0]) + lane) % BLOCK }
+        if self.gathered { self.seats[lane].into() } else { (usize::from(self.first) + lane) % BLOCK }
     }
 
     #[inline(always)]
     fn first<L: Lanes>(&self) -> usize {
-        usize::from(self.seats[0]) & !(L::N - 1)
+        usize::from(self.first) & !(L::N - 1)
     }
 
     #[inline(always)]
     pub(crate) fn get<L: Lanes, V: Value<L>>(&self, column: &[V::Item; BLOCK]) -> V {
-        if !self.gathered {
-            return V::load(&column[self.first::<L>()..]);
+        if self.gathered {
+            V::load(&gather(column, &self.seats[..L::N]))
+        } else {
+            V::load(&column[self.first::<L>()..])
         }
-        let mut items = [V::Item::zeroed(); MAX_LANES];
-        for lane in 0..L::N {
-            items[lane] = column[usize::from(self.seats[lane])];
-        }
-        V::load(&items)
     }
 
     /// Writes the lanes of `bits`, which must be live.
     #[inline(always)]
     pub(crate) fn put<L: Lanes, V: Value<L>>(&self, column: &mut [V::Item; BLOCK], value: V, bits: u32) {
-        if !self.gathered {
-            let place = &mut column[self.first::<L>()..];
-            let value = if bits == M::<L>::ALL { value } else { M::from_bits(bits).select(value, V::load(place)) };
-            return value.store(place);
+        if self.gathered {
+            return scatter(column, &self.seats, &value.to_array(), bits);
         }
-        for (lane, item) in value.to_array().into_iter().enumerate().take(L::N) {
-            if bits >> lane & 1 != 0 {
-                column[usize::from(self.seats[lane])] = item;
-            }
+        let place = &mut column[self.first::<L>()..];
+        if bits == M::<L>::ALL {
+            value.store(place);
+        } else {
+            M::from_bits(bits).select(value, V::load(place)).store(place);
         }
     }
 
@@ -93,8 +94,29 @@ impl Seats {
         among: M<L>,
     ) -> Option<RowsMut<'a, L, T>> {
         let table = table?;
+        if !self.gathered && table.mask.run(self.first::<L>(), L::N) == 0 {
+            return None;
+        }
         let index: I<L> = self.get(&table.index);
         let has = index.gt(-1) & among;
         if has.any() { Some(RowsMut::new(&mut table.rows, index, has)) } else { None }
+    }
+}
+
+// These two stay out of line. Inlined, the optimiser merges them with the path for neighbours, one lane at a time.
+
+#[inline(never)]
+fn gather<T: Pod>(column: &[T; BLOCK], seats: &[u8]) -> [T; MAX_LANES] {
+    let mut items = [T::zeroed(); MAX_LANES];
+    items.iter_mut().zip(seats).for_each(|(item, &seat)| *item = column[usize::from(seat)]);
+    items
+}
+
+#[inline(never)]
+fn scatter<T: Pod>(column: &mut [T; BLOCK], seats: &[u8; MAX_LANES], items: &[T; MAX_LANES], mut bits: u32) {
+    while bits != 0 {
+        let lane = bits.trailing_zeros() as usize % MAX_LANES;
+        column[usize::from(seats[lane])] = items[lane];
+        bits &= bits - 1;
     }
 }

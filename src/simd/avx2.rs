@@ -85,6 +85,11 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn m_splat(value: bool) -> __m256 {
+        cast([-i32::from(value); 8])
+    }
+
+    #[inline(always)]
     fn i_shl(a: __m256i, bits: i32) -> __m256i {
         // SAFETY: as for `enter`.
         unsafe { _mm256_sll_epi32(a, _mm_cvtsi32_si128(bits)) }

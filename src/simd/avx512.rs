@@ -82,20 +82,22 @@ impl Lanes for Avx512 {
 
     #[inline(always)]
     fn f_splat(value: f32) -> __m512 {
-        // SAFETY: as for `enter`.
-        unsafe { _mm512_set1_ps(value) }
+        cast([value; 16])
     }
 
     #[inline(always)]
     fn d_splat(value: f64) -> [__m512d; 2] {
-        // SAFETY: as for `enter`.
-        [unsafe { _mm512_set1_pd(value) }; 2]
+        [cast([value; 8]); 2]
     }
 
     #[inline(always)]
     fn i_splat(value: i32) -> __m512i {
-        // SAFETY: as for `enter`.
-        unsafe { _mm512_set1_epi32(value) }
+        cast([value; 16])
+    }
+
+    #[inline(always)]
+    fn m_splat(value: bool) -> __mmask16 {
+        if value { u16::MAX } else { 0 }
     }
 
     #[inline(always)]

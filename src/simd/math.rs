@@ -107,6 +107,26 @@ impl<L: Lanes> Vec2<F<L>> {
     }
 }
 
+impl<L: Lanes> Vec2<F<L>> {
+    /// Turned by an angle, within 2 parts in 10⁹.
+    ///
+    /// An agent keeps one angle for hours, so an error in its sine adds up over all that it travels. In `f32` that
+    /// would be a millimetre in 15 km.
+    #[inline(always)]
+    pub(crate) fn turned_precisely(self, angle: Angle<L>) -> Vec2<D<L>> {
+        let quadrant = angle + (1 << 29);
+        let odd = (quadrant << 1).lt(0);
+        let x = odd.select(self.z, self.x).flip(quadrant);
+        let z = odd.select(self.x, self.z).flip(quadrant + (1 << 30));
+        let u = (angle << 2).to_f64() * (1.0 / 2_147_483_648.0);
+        let (uu, [s0, s1, s2, s3], [c0, c1, c2, c3]) = (u * u, const { widened(SIN) }, const { widened(COS) });
+        let u4 = uu * uu;
+        let sin = ((uu * s1 + (s0 + 0.75)) + (uu * s3 + s2) * u4) * u;
+        let cos = (uu * c0 + 1.0) + ((uu * c2 + c1) + u4 * c3) * u4;
+        Vec2 { x, z }.wide().turned(Rotor { sin, cos })
+    }
+}
+
 impl<L: Lanes> Vec2<D<L>> {
     #[inline(always)]
     pub(crate) fn narrow(self) -> Vec2<F<L>> {
@@ -138,6 +158,10 @@ impl<L: Lanes> I<L> {
 
 const SIN: [f32; 4] = [3.539815e-2, -8.074536e-2, 2.4898653e-3, -3.5875415e-5];
 const COS: [f32; 4] = [-3.0842513e-1, 1.5854282e-2, -3.2586334e-4, 3.4905204e-6];
+
+const fn widened([a, b, c, d]: [f32; 4]) -> [f64; 4] {
+    [a as f64, b as f64, c as f64, d as f64]
+}
 
 impl<L: Lanes> F<L> {
     /// A count of [`Angle`] units, held to just under half a turn each way.

@@ -71,6 +71,7 @@ pub(crate) trait Lanes: Copy + Zeroable + Send + Sync + 'static {
     fn f_splat(value: f32) -> Self::F;
     fn d_splat(value: f64) -> Self::D;
     fn i_splat(value: i32) -> Self::I;
+    fn m_splat(value: bool) -> Self::M;
     fn i_shl(a: Self::I, bits: i32) -> Self::I;
     fn i_sar(a: Self::I, bits: i32) -> Self::I;
     fn m_bits(m: Self::M) -> u32;

@@ -89,6 +89,11 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn m_splat(value: bool) -> f32x4 {
+        cast([-i32::from(value); 4])
+    }
+
+    #[inline(always)]
     fn i_shl(a: i32x4, bits: i32) -> i32x4 {
         a << bits
     }

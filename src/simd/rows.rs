@@ -4,11 +4,12 @@
 //! twice as fast as the gather instructions.
 
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{D, F, I, Lanes, M, MAX_LANES, Value};
+use super::{D, F, I, Lanes, M, MAX_LANES};
 
 /// A number in a [`Record`], and its place among the row's 32-bit words.
 pub(crate) trait Field: Copy {
@@ -154,11 +155,14 @@ impl<'a, L: Lanes, T: Record> Rows<'a, L, T> {
         assert!(span <= len && len <= i32::MAX as usize / stride);
         let index = (index & i32::MAX).min((len - span) as i32);
         let scaled = if stride.is_power_of_two() { index << stride.ilog2() as i32 } else { index * stride as i32 };
-        let scaled = scaled.to_array();
-        let mut offsets = [0; MAX_LANES];
-        for lane in 0..L::N {
-            // SAFETY: a reference is valid to read. Going through memory is faster than extracting each lane.
-            offsets[lane] = unsafe { std::ptr::read_volatile(&scaled[lane]) } as u32;
+        // Going through memory is twice as fast as extracting each lane, and only volatile accesses are left so.
+        let (mut stored, mut offsets) = (MaybeUninit::<I<L>>::uninit(), [0; MAX_LANES]);
+        // SAFETY: the vector is written before it is read, and has the layout of `N` words.
+        unsafe {
+            stored.as_mut_ptr().write_volatile(scaled);
+            for (lane, offset) in offsets.iter_mut().enumerate().take(L::N) {
+                *offset = stored.as_ptr().cast::<u32>().add(lane).read_volatile();
+            }
         }
         Self { base: base.cast(), offsets, span, table: PhantomData }
     }
@@ -215,13 +219,15 @@ impl<'a, L: Lanes, T: Record> RowsMut<'a, L, T> {
         let mut quads = [[0; 4]; MAX_LANES];
         L::to_quads([a.0, b.0, c.0, d.0], &mut quads);
         let (base, has) = (self.rows.base.cast_mut(), self.has.bits());
-        let mut spare = [0; 4];
-        for (lane, value) in quads.into_iter().enumerate().take(L::N) {
-            let row = base.wrapping_add(self.rows.offsets[lane] as usize * 8 + quad * 16).cast();
-            // Choosing the address, rather than whether to write, needs no branch.
-            let place = std::hint::select_unpredictable(has >> lane & 1 != 0, row, &raw mut spare);
+        let write = |lane: usize| {
+            let row = base.wrapping_add(self.rows.offsets[lane] as usize * 8 + quad * 16).cast::<[i32; 4]>();
             // SAFETY: `locate` put the row within the table, which is borrowed mutably and accepts any bits.
-            unsafe { place.write_unaligned(value) };
+            unsafe { row.write_unaligned(quads[lane]) };
+        };
+        if has == M::<L>::ALL {
+            (0..L::N).for_each(write);
+        } else {
+            self.has.lanes().for_each(write);
         }
     }
 }

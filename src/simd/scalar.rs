@@ -33,6 +33,11 @@ impl Lanes for Scalar {
     }
 
     #[inline(always)]
+    fn m_splat(value: bool) -> bool {
+        value
+    }
+
+    #[inline(always)]
     fn i_shl(a: i32, bits: i32) -> i32 {
         a << bits
     }

@@ -327,7 +327,7 @@ impl<L: Lanes> M<L> {
 impl<L: Lanes> From<bool> for M<L> {
     #[inline(always)]
     fn from(value: bool) -> Self {
-        Self::from_bits(if value { Self::ALL } else { 0 })
+        Self(L::m_splat(value))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::simd::Record;
 
 #[derive(Clone)]
 pub(crate) struct Packed<T> {
-    mask: Mask,
+    pub mask: Mask,
     /// Each seat's row, or −1.
     pub index: [i32; BLOCK],
     /// Each row's seat.
