@@ -180,8 +180,11 @@ pub(super) fn ground<L: Lanes>(pass: &Pass<L>, block: &mut Block<'_>, context: &
         shown.position[axis] = shown.position[axis] * pass.drive.scale;
     }
     if let Some(poses) = &mut block.columns.poses {
-        for (column, value) in poses.iter_mut().zip(shown.numbers()) {
-            seats.put(column, value + 0.0, seats.live);
+        // Adding zero makes a negative zero positive.
+        let mut numbers = shown.numbers();
+        for number in &mut numbers {
+            *number = *number + 0.0;
         }
+        seats.put_all(poses, numbers, seats.live);
     }
 }

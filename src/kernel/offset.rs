@@ -2,7 +2,7 @@
 
 use super::pass::Pass;
 use crate::simd::{Angle, Decay, F, I, Lanes, M, RowsMut, Vec2};
-use crate::store::{Block, Drive, OffsetRow, Pending};
+use crate::store::{Block, Drive, OffsetLanes, OffsetRow, Pending};
 
 const ACCUMULATE: i32 = OffsetRow::CLIP | OffsetRow::AGENT;
 /// Below this speed, in m/s, the auto policy takes an agent to have stopped.
@@ -62,24 +62,13 @@ pub(super) fn write_back<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>) {
 fn follow<L: Lanes>(pass: &Pass<L>, rows: &mut RowsMut<'_, L, OffsetRow>, authored: Authored<L>) {
     let (mut row, moved, seconds) = (rows.get(), pass.shift.planar.narrow(), authored.seconds);
 
-    let before = row.yaw;
-    let mode = resolve(row.modes >> OffsetRow::ROTATION, !pass.in_montage, ACCUMULATE);
-    let (offset, clip) = (row.yaw.to_f32(), authored.yaw.to_f32());
-    let shrunk = (clip * (-offset / clip).clamp(0.0, 1.0)).units();
-    let change = mode.has(OffsetRow::SHRINK).select(shrunk, authored.yaw).only(mode.has(OffsetRow::CLIP))
-        - pass.shift.yaw.only(mode.has(OffsetRow::AGENT));
-    row.yaw += change;
-    let decays = mode.has(OffsetRow::DECAY);
-    if decays.any() {
-        let decay = Decay::over(seconds * row.rotation_decay);
-        row.yaw =
-            (decays & seconds.gt(0.0)).select((offset * decay.end + change.to_f32() * decay.mean).units(), row.yaw);
+    let mut clip = authored.travel;
+    if !(row.yaw.eq(0) & (row.modes >> OffsetRow::ROTATION).eq(0)).all() {
+        let before = row.yaw;
+        row.yaw = turned(pass, &row, authored);
+        // The clip travels the way that the visible root faces, which is taken halfway through the offset's turn.
+        clip = clip.turned((before + ((row.yaw - before) >> 1)).rotor());
     }
-    let offset = row.yaw.to_f32();
-    row.yaw = offset.abs().gt(row.max_yaw).select(row.max_yaw.flip(offset.bits()).units(), row.yaw);
-
-    // The clip travels the way that the visible root faces, which is taken halfway through the offset's turn.
-    let clip = authored.travel.turned((before + ((row.yaw - before) >> 1)).rotor());
     let least = seconds * STOPPED;
     let going = moved.dot(moved).gt(least * least) & !(pass.falling | pass.in_montage);
     let mode = resolve(row.modes, going, ACCUMULATE | OffsetRow::DECAY);
@@ -99,6 +88,25 @@ fn follow<L: Lanes>(pass: &Pass<L>, rows: &mut RowsMut<'_, L, OffsetRow>, author
     new = new.limited(row.max_distance);
     (row.x, row.z) = (new.x.snapped(), new.z.snapped());
     rows.set(row, 0..1);
+}
+
+/// The offset's new rotation.
+#[inline(always)]
+fn turned<L: Lanes>(pass: &Pass<L>, row: &OffsetLanes<L>, authored: Authored<L>) -> Angle<L> {
+    let mode = resolve(row.modes >> OffsetRow::ROTATION, !pass.in_montage, ACCUMULATE);
+    let (offset, mut clip) = (row.yaw.to_f32(), authored.yaw);
+    let shrinks = mode.has(OffsetRow::SHRINK);
+    if shrinks.any() {
+        clip = shrinks.select((clip.to_f32() * (-offset / clip.to_f32()).clamp(0.0, 1.0)).units(), clip);
+    }
+    let change = clip.only(mode.has(OffsetRow::CLIP)) - pass.shift.yaw.only(mode.has(OffsetRow::AGENT));
+    let mut yaw = row.yaw + change;
+    let decays = mode.has(OffsetRow::DECAY) & authored.seconds.gt(0.0);
+    if decays.any() {
+        let decay = Decay::over(authored.seconds * row.rotation_decay);
+        yaw = decays.select((offset * decay.end + change.to_f32() * decay.mean).units(), yaw);
+    }
+    yaw.to_f32().abs().gt(row.max_yaw).select(row.max_yaw.flip(yaw).units(), yaw)
 }
 
 /// A mode, with the auto policy turned into `usual` where that holds and into a release elsewhere.

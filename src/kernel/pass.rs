@@ -107,10 +107,9 @@ impl<L: Lanes> Pass<L> {
         let (columns, live) = (&block.columns, M::from_bits(seats.live));
         (self.seats, self.active, self.left) = (seats, live, dt.into());
         let seats = &seats;
-        self.position = Vec2 { x: seats.get(columns.x), z: seats.get(columns.z) };
-        (self.y, self.heading) = (seats.get(columns.y), seats.get(columns.heading));
-        (self.clip, self.clock, self.rate) =
-            (seats.get(columns.clip), seats.get(columns.clock), seats.get(columns.rate));
+        [self.position.x, self.y, self.position.z, self.clock, self.rate] =
+            seats.get_all([columns.x, columns.y, columns.z, columns.clock, columns.rate]);
+        [self.heading, self.clip] = seats.get_all([columns.heading, columns.clip]);
         (self.delta, self.delta_yaw) = ([F::zero(); 3], I::zero());
 
         self.load_drive(block);
@@ -164,15 +163,13 @@ impl<L: Lanes> Pass<L> {
     #[inline(always)]
     pub(super) fn store_transform(&self, block: &mut Block<'_>) {
         let (seats, free, columns) = (&self.seats, self.free.bits(), &mut block.columns);
-        seats.put(columns.x, self.position.x, free);
-        seats.put(columns.y, self.y, free);
-        seats.put(columns.z, self.position.z, free);
+        seats.put_all(&mut [columns.x, columns.y, columns.z], [self.position.x, self.y, self.position.z], free);
         seats.put(columns.heading, self.heading, free);
 
-        let was_falling = seats.within(&block.side.fall.mask());
-        if !(was_falling | self.falling).any() {
+        if block.side.fall.len() == 0 && !self.falling.any() {
             return;
         }
+        let was_falling = seats.within(&block.side.fall.mask());
         let speeds = self.fall_speed.to_array();
         for lane in ((was_falling & !self.falling) | (self.falling & !was_falling)).lanes() {
             let falls = self.falling.bits() >> lane & 1 != 0;
@@ -198,9 +195,7 @@ impl<L: Lanes> Pass<L> {
                 let turn = F::from(std::f32::consts::TAU).only(values[3].abs().gt(std::f32::consts::PI));
                 values[3] = values[3] - turn.flip(values[3].bits());
             }
-            for (column, value) in deltas.iter_mut().zip(values) {
-                seats.put(column, value + 0.0, seats.live);
-            }
+            seats.put_all(deltas, values, seats.live);
         }
         if let Some(mut rows) = seats.rows(block.side.link.used(), M::from_bits(seats.live)) {
             let mut link = rows.get();

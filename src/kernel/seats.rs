@@ -1,5 +1,7 @@
 //! Which agents of a block the lanes of a vector hold.
 
+use std::marker::PhantomData;
+
 use bytemuck::{Pod, Zeroable};
 
 use crate::simd::{I, Lanes, M, MAX_LANES, Record, RowsMut, Value};
@@ -16,27 +18,48 @@ pub(crate) struct Seats {
     seats: [u8; MAX_LANES],
 }
 
+pub(crate) struct Deal<L> {
+    left: Mask,
+    gathered: bool,
+    first: usize,
+    lanes: PhantomData<L>,
+}
+
+impl<L: Lanes> Iterator for Deal<L> {
+    type Item = Seats;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Seats> {
+        if self.gathered {
+            let (seats, count) = take_seats(&mut self.left, L::N);
+            return (count > 0).then_some(Seats { gathered: true, first: 0, live: (1 << count) - 1, seats });
+        }
+        while self.first < BLOCK {
+            let (first, live) = (self.first as u8, self.left.run(self.first, L::N));
+            self.first += L::N;
+            if live != 0 {
+                return Some(Seats { gathered: false, first, live, seats: [0; MAX_LANES] });
+            }
+        }
+        None
+    }
+}
+
+/// Takes up to `most` seats out of a mask, and says how many there were.
+fn take_seats(mask: &mut Mask, most: usize) -> ([u8; MAX_LANES], usize) {
+    let (mut seats, mut count) = ([0; MAX_LANES], 0);
+    for seat in mask.seats().take(most) {
+        (seats[count % MAX_LANES], count) = (seat as u8, count + 1);
+        mask.set(seat, false);
+    }
+    (seats, count)
+}
+
 impl Seats {
     /// Deals the agents of `mask` into vectors. Gathering pays only where it saves a good share of them.
     #[inline(always)]
-    pub(crate) fn deal<L: Lanes>(mask: Mask, len: usize) -> impl Iterator<Item = Self> {
-        let gathered = mask.count() * 8 < len * 5;
-        let (mut scattered, mut firsts) = (mask.seats(), (0..len).step_by(L::N));
-        std::iter::from_fn(
-            #[inline(always)]
-            move || {
-                let mut vector = Self { gathered, first: 0, live: 0, seats: [0; MAX_LANES] };
-                if gathered {
-                    for (lane, seat) in scattered.by_ref().take(L::N).enumerate() {
-                        (vector.seats[lane], vector.live) = (seat as u8, vector.live | 1 << lane);
-                    }
-                } else {
-                    let first = firsts.find(|&first| mask.run(first, L::N) != 0)?;
-                    (vector.first, vector.live) = (first as u8, mask.run(first, L::N));
-                }
-                (vector.live != 0).then_some(vector)
-            },
-        )
+    pub(crate) fn deal<L: Lanes>(mask: Mask, len: usize) -> Deal<L> {
+        Deal { left: mask, gathered: mask.count() * 8 < len * 5, first: 0, lanes: PhantomData }
     }
 
     #[inline(always)]
@@ -51,24 +74,54 @@ impl Seats {
 
     #[inline(always)]
     pub(crate) fn get<L: Lanes, V: Value<L>>(&self, column: &[V::Item; BLOCK]) -> V {
+        self.get_all([column])[0]
+    }
+
+    #[inline(always)]
+    pub(crate) fn get_all<L: Lanes, V: Value<L>, const K: usize>(&self, columns: [&[V::Item; BLOCK]; K]) -> [V; K] {
+        let mut values = [V::zeroed(); K];
         if self.gathered {
-            V::load(&gather(column, &self.seats[..L::N]))
+            let items = gather(columns, &self.seats[..L::N]);
+            for index in 0..K {
+                values[index] = V::load(&items[index]);
+            }
         } else {
-            V::load(&column[self.first::<L>()..])
+            for index in 0..K {
+                values[index] = V::load(&columns[index][self.first::<L>()..]);
+            }
         }
+        values
     }
 
     /// Writes the lanes of `bits`, which must be live.
     #[inline(always)]
     pub(crate) fn put<L: Lanes, V: Value<L>>(&self, column: &mut [V::Item; BLOCK], value: V, bits: u32) {
+        self.put_all(&mut [column], [value], bits);
+    }
+
+    #[inline(always)]
+    pub(crate) fn put_all<L: Lanes, V: Value<L>, const K: usize>(
+        &self,
+        columns: &mut [&mut [V::Item; BLOCK]; K],
+        values: [V; K],
+        bits: u32,
+    ) {
+        let first = self.first::<L>();
         if self.gathered {
-            return scatter(column, &self.seats, &value.to_array(), bits);
-        }
-        let place = &mut column[self.first::<L>()..];
-        if bits == M::<L>::ALL {
-            value.store(place);
+            let mut items = [[V::Item::zeroed(); MAX_LANES]; K];
+            for index in 0..K {
+                values[index].store(&mut items[index]);
+            }
+            scatter(columns, &self.seats, &items, bits);
+        } else if bits == M::<L>::ALL {
+            for index in 0..K {
+                values[index].store(&mut columns[index][first..]);
+            }
         } else {
-            M::from_bits(bits).select(value, V::load(place)).store(place);
+            for index in 0..K {
+                let place = &mut columns[index][first..];
+                M::from_bits(bits).select(values[index], V::load(place)).store(place);
+            }
         }
     }
 
@@ -106,17 +159,25 @@ impl Seats {
 // These two stay out of line. Inlined, the optimiser merges them with the path for neighbours, one lane at a time.
 
 #[inline(never)]
-fn gather<T: Pod>(column: &[T; BLOCK], seats: &[u8]) -> [T; MAX_LANES] {
-    let mut items = [T::zeroed(); MAX_LANES];
-    items.iter_mut().zip(seats).for_each(|(item, &seat)| *item = column[usize::from(seat)]);
+fn gather<T: Pod, const K: usize>(columns: [&[T; BLOCK]; K], seats: &[u8]) -> [[T; MAX_LANES]; K] {
+    let mut items = [[T::zeroed(); MAX_LANES]; K];
+    for (lane, &seat) in seats.iter().enumerate().take(MAX_LANES) {
+        items.iter_mut().zip(columns).for_each(|(items, column)| items[lane] = column[usize::from(seat)]);
+    }
     items
 }
 
 #[inline(never)]
-fn scatter<T: Pod>(column: &mut [T; BLOCK], seats: &[u8; MAX_LANES], items: &[T; MAX_LANES], mut bits: u32) {
+fn scatter<T: Pod, const K: usize>(
+    columns: &mut [&mut [T; BLOCK]; K],
+    seats: &[u8; MAX_LANES],
+    items: &[[T; MAX_LANES]; K],
+    mut bits: u32,
+) {
     while bits != 0 {
         let lane = bits.trailing_zeros() as usize % MAX_LANES;
-        column[usize::from(seats[lane])] = items[lane];
+        let seat = usize::from(seats[lane]);
+        columns.iter_mut().zip(items).for_each(|(column, items)| column[seat] = items[lane]);
         bits &= bits - 1;
     }
 }

@@ -92,8 +92,9 @@ impl<L: Lanes> Vec2<F<L>> {
     /// Shortened, where need be, to at most `limit`.
     #[inline(always)]
     pub(crate) fn limited(self, limit: F<L>) -> Self {
-        let length = self.length();
-        length.gt(limit).select(self * (limit / length), self)
+        let square = self.dot(self);
+        let over = square.gt(limit * limit);
+        if over.any() { over.select(self * (limit / square.sqrt()), self) } else { self }
     }
 
     #[inline(always)]

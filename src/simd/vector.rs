@@ -31,7 +31,7 @@ pub(crate) trait Select<L: Lanes>: Copy {
 }
 
 /// A vector of numbers that can go to and from memory.
-pub(crate) trait Value<L: Lanes>: Select<L> {
+pub(crate) trait Value<L: Lanes>: Select<L> + Zeroable {
     type Item: Pod;
 
     /// The first `N` items.
