@@ -1,4 +1,18 @@
-//! Moves crowds by their animation's root motion.
+//! Moves crowds by their animation's root motion: fast, exact at any frame rate, and the same to the bit on every
+//! processor.
+//!
+//! A [`RootTrack`], imported or built in code, is baked into a [`Clip`]. Clips go into a [`Bank`]. A [`Crowd`] holds
+//! agents that play them, and [`Crowd::step`] moves those agents. Start with [`Crowd`], which has an example.
+//!
+//! Axes are right-handed, with +Y up and +Z forward. Units are metres, seconds and radians, and positive yaw turns +Z
+//! toward +X.
+//!
+//! | Feature | Adds |
+//! |---|---|
+//! | `import` | BVH, glTF and CSV clip files |
+//! | `fbx` (default) | FBX clip files; needs a C compiler |
+//! | `scenario` | Scenario files |
+//! | `cli` (default) | The binary, with `import` and `scenario` |
 
 mod envelope;
 mod error;
@@ -48,3 +62,8 @@ pub use clip::{
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "import")]
 pub use import::{Importer, import_clips};
+
+/// Runs the README's example as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -1,6 +1,6 @@
 //! Validating a bank's bytes, and copying out of them everything but the keys.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::format::{
@@ -25,7 +25,7 @@ pub(super) struct Entry {
 pub(super) struct Index {
     pub checksum: u64,
     pub entries: Vec<Entry>,
-    pub by_name: HashMap<String, u32>,
+    pub by_name: BTreeMap<String, u32>,
     pub tracks: Vec<Track>,
     pub cycles: Vec<Cycle>,
     pub strides: Vec<Stride>,
