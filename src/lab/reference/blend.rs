@@ -1,0 +1,197 @@
+//! Fades, blends, sync and inertialization, in the motion and in the pose.
+
+use std::f64::consts::LN_2;
+use std::ops::{Add, Mul};
+
+use glam::{DQuat, DVec3, DVec4};
+
+use super::clip::INSTANT;
+use super::motion::{Motion, Pose, flat};
+use super::rounding::SINGLE;
+use super::state::{Layer, Stride};
+use super::step::Walk;
+use crate::Extraction;
+
+/// A transition is over once all that is left of it is this small.
+const SETTLED: f64 = 1e-6;
+/// Stands in for a synced layer's weight or duration where that is zero.
+const TINY: f64 = 1e-9;
+
+fn between(from: f64, to: f64, share: f64) -> f64 {
+    from * (1.0 - share) + to * share
+}
+
+/// A critically damped spring's value and speed, some seconds on.
+fn spring<T: Copy + Add<Output = T> + Mul<f64, Output = T>>([value, speed]: [T; 2], rate: f64, t: f64) -> [T; 2] {
+    let fading = libm::exp(-rate * t);
+    [(value * (1.0 + rate * t) + speed * t) * fading, (speed * (1.0 - rate * t) + value * (-rate * rate * t)) * fading]
+}
+
+impl Walk<'_> {
+    /// Plays every layer, and gives their mixed delta in the agent's frame.
+    pub(super) fn mix(&mut self, seconds: f64) -> Motion {
+        // A weight is linear in time, so its mean is its value halfway.
+        let progress = self.agent.mix.map_or(1.0, |mix| mix.progress(seconds / 2.0));
+        let progress = if progress < 1.0 { self.jitter.shake(progress, SINGLE).max(0.0) } else { progress };
+        let synced = self.advance_strides(seconds, progress);
+        let (mut chord, mut yaw, mut length) = (DVec3::ZERO, 0.0, 0.0);
+        for index in 0..self.agent.layers.len() {
+            let layer = self.agent.layers[index];
+            let clip = self.clip(layer.clip);
+            let once = clip.once && layer.stride.is_none();
+            let target = match layer.stride.zip(synced) {
+                Some((stride, synced)) => self.follow_strides(index, stride, synced),
+                None => layer.phase + self.jitter.double(clip.phases(self.rate * layer.pace * seconds)),
+            };
+            if index == 0 {
+                self.cross(layer.clip, layer.phase, target, once.then_some(1.0));
+            }
+            let (motion, phase) = self.play(layer.clip, layer.phase, target, once);
+            self.agent.layers[index].phase = phase;
+            let weight = between(layer.motion_from, layer.to, progress);
+            chord += motion.chord() * weight;
+            yaw += motion.yaw * weight;
+            length += flat(motion.by).length() * weight;
+        }
+        if let Some(mix) = &mut self.agent.mix {
+            let stretch = if flat(chord) == DVec3::ZERO { 1.0 } else { (length / flat(chord).length()).min(1.5) };
+            let stretch = between(1.0, stretch, between(mix.keep[0], mix.keep[1], progress));
+            chord *= DVec3::new(stretch, 1.0, stretch);
+            mix.fade = mix.fade.map(|[length, left]| [length, (left - seconds).max(0.0)]);
+        }
+        Motion::from_chord(chord, yaw)
+    }
+
+    /// The seconds that the synced layers take over the stride that is `ahead` of theirs: the weighted mean of their own.
+    fn stride_seconds(&self, ahead: i64, progress: f64) -> f64 {
+        let (mut seconds, mut weights) = (0.0, 0.0);
+        for layer in &self.agent.layers {
+            let Some(Stride { by_footfalls, number }) = layer.stride else { continue };
+            let (clip, weight) = (self.clip(layer.clip), between(layer.pose_from, layer.to, progress) + TINY);
+            seconds += weight * (clip.stride_length(by_footfalls, number + ahead) * clip.cycle).max(TINY);
+            weights += weight;
+        }
+        seconds / weights
+    }
+
+    /// Moves the synced layers' shared place on. Gives where it was, the strides crossed, and where it is.
+    fn advance_strides(&mut self, seconds: f64, progress: f64) -> Option<(f64, i64, f64)> {
+        let counts = self.agent.layers.iter().filter_map(|layer| {
+            layer.stride.map(|stride| self.clip(layer.clip).strides(stride.by_footfalls))
+        });
+        // After this many strides every layer is in the same one again.
+        let round = counts.reduce(|all, count| (1..=count).map(|n| n * all).find(|n| n % count == 0).unwrap_or(all))?;
+        let (from, played) = (self.agent.mix?.through, self.jitter.single(self.rate * seconds));
+
+        let round_seconds: f64 = (0..round).map(|ahead| self.stride_seconds(ahead, progress)).sum();
+        let mut into = from * self.stride_seconds(0, progress) + played;
+        let rounds = (into / round_seconds).floor();
+        into -= rounds * round_seconds;
+        let mut crossed = 0;
+        while crossed + 1 < round && into >= self.stride_seconds(crossed, progress) {
+            into -= self.stride_seconds(crossed, progress);
+            crossed += 1;
+        }
+        let to = if played == 0.0 { from } else { (into / self.stride_seconds(crossed, progress)).clamp(0.0, 1.0) };
+        self.agent.mix.as_mut()?.through = to;
+        self.agent.slack.seconds += SINGLE * played.abs();
+        Some((from, if played == 0.0 { 0 } else { rounds as i64 * round + crossed }, to))
+    }
+
+    /// Moves a synced layer to its new stride, and gives the phase that it plays toward.
+    fn follow_strides(&mut self, index: usize, stride: Stride, (from, crossed, to): (f64, i64, f64)) -> f64 {
+        let (layer, Stride { by_footfalls, number }) = (self.agent.layers[index], stride);
+        let clip = self.clip(layer.clip);
+        let place = |number, share: f64| {
+            clip.stride_start(by_footfalls, number) + share * clip.stride_length(by_footfalls, number)
+        };
+        let next = (number + crossed).rem_euclid(clip.strides(by_footfalls));
+        self.agent.layers[index].stride = Some(Stride { by_footfalls, number: next });
+        layer.phase + (place(number + crossed, to) - place(number, from))
+    }
+
+    /// Puts every synced layer where the lead's phase says that it belongs.
+    pub(super) fn align(&mut self) {
+        let Layer { clip, phase, stride: Some(Stride { by_footfalls, .. }), .. } = self.agent.layers[0] else { return };
+        let (lead, phase) = (self.clip(clip), self.jitter.double(phase));
+        let count = lead.strides(by_footfalls);
+        let number = (-count..=count).rfind(|&number| lead.stride_start(by_footfalls, number) <= phase).unwrap_or(0);
+        let through = (phase - lead.stride_start(by_footfalls, number)) / lead.stride_length(by_footfalls, number);
+        self.agent.mix.iter_mut().for_each(|mix| mix.through = through);
+        for layer in &mut self.agent.layers {
+            let (Some(stride), clip) = (&mut layer.stride, &self.reference.clips[layer.clip]) else { continue };
+            stride.number = number.rem_euclid(count) % clip.strides(by_footfalls);
+            let start = clip.stride_start(by_footfalls, stride.number);
+            layer.phase = self.jitter.double(start + through * clip.stride_length(by_footfalls, stride.number)).fract();
+        }
+    }
+
+    pub(super) fn end_fade(&mut self) {
+        let agent = &mut *self.agent;
+        let Some(mix) = agent.mix.as_mut().filter(|mix| mix.fade.is_some_and(|[_, left]| left < INSTANT)) else {
+            return;
+        };
+        (mix.fade, mix.keep[0]) = (None, mix.keep[1]);
+        agent.layers.truncate(mix.wanted);
+        agent.layers.iter_mut().for_each(|layer| (layer.pose_from, layer.motion_from) = (layer.to, layer.to));
+        if agent.layers.len() == 1 && agent.layers[0].stride.is_none() {
+            agent.mix = None;
+        }
+    }
+
+    /// Adds the decaying difference in velocity to a delta, and lets the difference in pose decay.
+    pub(super) fn inertialize(&mut self, motion: Motion, seconds: f64) -> Motion {
+        let Some(mut inertia) = self.agent.inertia else { return motion };
+        let half_life = self.jitter.single(inertia.half_life);
+        // The integral of 2^(−t/h).
+        let time = -libm::expm1(-seconds * LN_2 / half_life) * half_life / LN_2;
+        let velocity = if self.agent.flying { inertia.velocity } else { flat(inertia.velocity) };
+        let motion = Motion::from_chord(motion.chord() + velocity * time, motion.yaw + inertia.turn_rate * time);
+        let (slack, scale) = (&mut self.agent.slack, self.agent.scale);
+        slack.metres += 2.0 * SINGLE * scale * velocity.length() * time;
+        slack.height += 2.0 * SINGLE * scale * velocity.y.abs() * time;
+        slack.radians += 2.0 * SINGLE * inertia.turn_rate.abs() * time;
+
+        let left = self.jitter.single(libm::exp2(-seconds / half_life));
+        (inertia.velocity, inertia.turn_rate) = (inertia.velocity * left, inertia.turn_rate * left);
+        inertia.position = spring(inertia.position, 1.678347 / half_life, seconds);
+        inertia.rotation = spring(inertia.rotation, 1.678347 / half_life, seconds);
+        let ([position, speed], [rotation, spin]) = (inertia.position, inertia.rotation);
+        let all = [inertia.velocity.extend(inertia.turn_rate), position.extend(0.0), speed.extend(0.0), rotation, spin];
+        let largest = all.iter().map(|parts| parts.abs().max_element()).fold(0.0, f64::max);
+        self.agent.inertia = Some(inertia).filter(|_| self.jitter.shake(largest, 1e-4 * SETTLED) >= SETTLED);
+        motion
+    }
+
+    /// A weighted sum of poses, with each rotation taken on the side of the first.
+    fn mixed(&mut self, poses: &[(Pose, f64)]) -> Pose {
+        let (mut position, mut rotation) = (DVec3::ZERO, DVec4::ZERO);
+        for &(pose, weight) in poses {
+            let weight = self.jitter.shake(weight, SINGLE);
+            let side = self.jitter.shake(pose.rotation.dot(poses[0].0.rotation), SINGLE);
+            position += pose.position * weight;
+            rotation += DVec4::from(pose.rotation) * weight.copysign(side);
+        }
+        Pose { position, rotation: DQuat::from_vec4(rotation.normalize()) }
+    }
+
+    /// The layers' poses mixed, plus what is left of a transition, under any montage, and scaled.
+    pub(super) fn pose(&mut self) -> Pose {
+        let (extracted, flying) = (self.agent.extraction != Extraction::Off, self.agent.flying);
+        let progress = self.agent.mix.map_or(1.0, |mix| mix.progress(0.0));
+        let weighted = |layer: &Layer| {
+            (self.clip(layer.clip).pose(layer.phase, extracted, flying), between(layer.pose_from, layer.to, progress))
+        };
+        let mut pose = self.mixed(&self.agent.layers.iter().map(weighted).collect::<Vec<_>>());
+        if let Some(inertia) = self.agent.inertia {
+            pose = Pose { position: pose.position + inertia.position[0], rotation: inertia.turn() * pose.rotation };
+        }
+        if let Some(montage) = self.agent.montage {
+            let clip = self.clip(montage.clip);
+            let faded = |phase: f64, fade: f64| if phase < fade { phase / fade } else { 1.0 };
+            let weight = faded(montage.phase, montage.fade_in).min(faded(clip.end - montage.phase, montage.fade_out));
+            pose = self.mixed(&[(clip.pose(montage.phase, extracted, flying), weight), (pose, 1.0 - weight)]);
+        }
+        Pose { position: pose.position * self.agent.scale, ..pose }
+    }
+}

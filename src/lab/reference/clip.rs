@@ -1,0 +1,175 @@
+//! A clip, read from its baked keys. Places in it are *phases*: shares of its cycle, which for a ping-pong is there
+//! and back.
+
+use glam::{DQuat, DVec3, DVec4};
+
+use super::motion::{Motion, Pose, about_y, turned};
+use super::rounding::{Jitter, SINGLE};
+use crate::clip::{BakedKey, Playback};
+
+/// Times this close to a boundary, in seconds, are on it.
+pub(super) const INSTANT: f64 = 1e-9;
+/// The engine holds a loop's turn as a 32-bit fraction of a turn.
+pub(super) const ANGLE_GRAIN: f64 = 3e-9;
+
+pub(super) struct Clip {
+    keys: Vec<BakedKey>,
+    unextracted: Vec<BakedKey>,
+    /// Metres travelled and radians turned, either way, up to each key.
+    progress: Vec<[f64; 2]>,
+    /// Seconds.
+    pub cycle: f64,
+    /// The phase of the last key.
+    pub end: f64,
+    pub once: bool,
+    /// The phase and index of each marker, as often as a cycle meets it.
+    pub markers: Vec<(f64, u32)>,
+    /// Rising phases, from a left footfall. There are none unless left and right take turns.
+    footfalls: Vec<f64>,
+    /// How finely a bank holds the motion, in metres and in radians.
+    pub grain: f64,
+    pub yaw_grain: f64,
+}
+
+impl Clip {
+    pub(super) fn new(source: &crate::Clip) -> Self {
+        let (keys, still) = (source.keys.clone(), source.keys.len() == 1);
+        let end = if source.playback == Playback::PingPong && !still { 0.5 } else { 1.0 };
+        let cycle = source.duration / end;
+
+        let strides = || keys.windows(2).map(|pair| (motion(&pair[0]), motion(&pair[1])));
+        let strides = || strides().map(|(a, b)| [(b.by - a.by).with_y(0.0).length(), (b.yaw - a.yaw).abs()]);
+        let mut progress = vec![[0.0; 2]];
+        progress.extend(strides().scan([0.0; 2], |sum, [path, turn]| {
+            *sum = [sum[0] + path, sum[1] + turn];
+            Some(*sum)
+        }));
+        let [longest, sharpest] = [0, 1].map(|part| strides().map(|stride| stride[part]).fold(0.0, f64::max));
+        let reach = keys.iter().map(|key| motion(key).by.with_y(0.0).length()).fold(0.0, f64::max);
+
+        let phase = |time: f64| if still { 1.0 } else { time / cycle };
+        let mut markers: Vec<_> = source.markers.iter().map(|marker| phase(marker.time)).zip(0..).collect();
+        let met_again = markers.iter().filter(|&&(phase, _)| end < 1.0 && phase > 0.0 && phase < end);
+        markers.extend(met_again.map(|&(phase, index)| (1.0 - phase, index)).collect::<Vec<_>>());
+        Self {
+            unextracted: source.unextracted.clone().unwrap_or_else(|| keys.clone()),
+            footfalls: footfalls(source, &markers),
+            once: still || source.playback == Playback::Once,
+            grain: 3e-8 * reach + SINGLE * longest,
+            yaw_grain: 2.0 * ANGLE_GRAIN + SINGLE * sharpest,
+            keys,
+            progress,
+            cycle,
+            end,
+            markers,
+        }
+    }
+
+    /// The phase that some seconds of the clip cover. A still pose never moves on.
+    pub(super) fn phases(&self, seconds: f64) -> f64 {
+        if self.cycle > 0.0 { seconds / self.cycle } else { 0.0 }
+    }
+
+    /// The phase on the way out that shows the same as this one.
+    pub(super) fn outward(&self, phase: f64) -> f64 {
+        if phase > self.end { 1.0 - phase } else { phase }
+    }
+
+    /// Interpolates what `read` gives for the keys on either side of a phase.
+    fn sample<const N: usize>(&self, phase: f64, read: impl Fn(usize) -> [f64; N]) -> [f64; N] {
+        let last = self.keys.len() - 1;
+        let place = self.outward(phase) / self.end * last as f64;
+        let index = (place as usize).min(last);
+        let (a, b, share) = (read(index), read(last.min(index + 1)), place - index as f64);
+        std::array::from_fn(|part| a[part] * (1.0 - share) + b[part] * share)
+    }
+
+    fn motion_among(&self, keys: &[BakedKey], phase: f64) -> Motion {
+        let [x, y, z, yaw] = self.sample(phase, |at| [keys[at].x, keys[at].rise, keys[at].z, keys[at].yaw]);
+        Motion { by: DVec3::new(x, y, z), yaw }
+    }
+
+    /// M, with the height that a flying agent gains.
+    pub(super) fn motion(&self, phase: f64) -> Motion {
+        self.motion_among(&self.keys, phase)
+    }
+
+    /// Metres travelled and radians turned since the first key.
+    pub(super) fn progress(&self, phase: f64) -> [f64; 2] {
+        self.sample(phase, |at| self.progress[at])
+    }
+
+    /// The whole cycles and the phase that playing up to `target` comes to.
+    pub(super) fn settle(&self, target: f64, once: bool) -> (f64, f64) {
+        if once {
+            return (0.0, target.clamp(0.0, 1.0));
+        }
+        let loops = (target + self.phases(INSTANT)).floor();
+        (loops, (target - loops).max(0.0))
+    }
+
+    /// Δ = M(a)⁻¹ · Lⁿ · M(b).
+    pub(super) fn delta(&self, from: f64, loops: f64, to: f64, jitter: &mut Jitter) -> Motion {
+        let whole = self.motion(1.0);
+        let whole = Motion { yaw: jitter.shake(whole.yaw, ANGLE_GRAIN), ..whole };
+        self.motion(from).inverse().then(whole.power(loops as i64)).then(self.motion(to))
+    }
+
+    /// G, or M·G if the motion is not `extracted`.
+    pub(super) fn pose(&self, phase: f64, extracted: bool, flying: bool) -> Pose {
+        let keys = if extracted { &self.keys } else { &self.unextracted };
+        let mut position = DVec3::from_array(self.sample(phase, |at| keys[at].pose_position));
+        let rotation = DQuat::from_vec4(DVec4::from_array(self.sample(phase, |at| keys[at].pose_rotation)).normalize());
+        if !extracted {
+            let Motion { by, yaw } = self.motion_among(keys, phase);
+            return Pose { position: by.with_y(0.0) + turned(position, yaw), rotation: about_y(yaw) * rotation };
+        }
+        if flying {
+            [position.y] = self.sample(phase, |at| [keys[at].flying_height]);
+        }
+        Pose { position, rotation }
+    }
+
+    /// How many strides a cycle has.
+    pub(super) fn strides(&self, by_footfalls: bool) -> i64 {
+        if by_footfalls { self.footfalls.len().max(1) as i64 } else { 1 }
+    }
+
+    /// The phase at which a stride begins. Strides are numbered on through later and earlier cycles.
+    pub(super) fn stride_start(&self, by_footfalls: bool, stride: i64) -> f64 {
+        let count = self.strides(by_footfalls);
+        let within = if count > 1 { self.footfalls[stride.rem_euclid(count) as usize] } else { 0.0 };
+        stride.div_euclid(count) as f64 + within
+    }
+
+    /// The share of a cycle that a stride takes.
+    pub(super) fn stride_length(&self, by_footfalls: bool, stride: i64) -> f64 {
+        let stride = stride.rem_euclid(self.strides(by_footfalls));
+        self.stride_start(by_footfalls, stride + 1) - self.stride_start(by_footfalls, stride)
+    }
+}
+
+fn motion(key: &BakedKey) -> Motion {
+    Motion { by: DVec3::new(key.x, key.rise, key.z), yaw: key.yaw }
+}
+
+fn footfalls(source: &crate::Clip, markers: &[(f64, u32)]) -> Vec<f64> {
+    let of = |foot: &str| {
+        let named = markers.iter().filter(|&&(_, index)| source.markers[index as usize].name == foot);
+        let mut phases: Vec<_> = named.map(|(phase, _)| phase.fract()).collect();
+        phases.sort_by(f64::total_cmp);
+        phases.dedup();
+        phases
+    };
+    let (left, mut right) = (of("left"), of("right"));
+    if left.is_empty() || left.len() != right.len() {
+        return Vec::new();
+    }
+    if right[0] < left[0] {
+        right[0] += 1.0;
+        right.rotate_left(1);
+    }
+    let both: Vec<_> = left.iter().zip(right).flat_map(|(&left, right)| [left, right]).collect();
+    let take_turns = both.iter().chain([&(left[0] + 1.0)]).is_sorted_by(|a, b| a < b);
+    if take_turns { both } else { Vec::new() }
+}

@@ -1,0 +1,75 @@
+//! What commands do to an agent, where they have something to work out.
+
+use glam::DVec3;
+
+use super::Effect;
+use super::motion::{Motion, flat, turned, wrapped};
+use super::state::Agent;
+use super::step::Walk;
+use crate::Extraction;
+
+impl Walk<'_> {
+    /// Carries out a command. What it leaves to the engine to choose is taken from `actual`.
+    pub(super) fn obey(&mut self, effect: Effect, actual: &Agent) {
+        match effect {
+            Effect::Move { by, turn } => self.push(Motion { by: by.into(), yaw: wrapped(turn) }, Motion::default()),
+            Effect::Seek(time) => self.seek(time),
+            Effect::Advance(time) => self.advance(time),
+            Effect::WriteBack(new) => self.write_back(new.position.into(), new.heading),
+            Effect::Stay => *self.agent = Agent { position: self.agent.position, heading: self.agent.heading, ..actual.clone() },
+            Effect::Smooth => {
+                let pose = self.pose();
+                self.obey(Effect::Stay, actual);
+                self.agent.pose = Some(pose);
+            }
+        }
+    }
+
+    /// Moves the agent in no time, through walls and terrain. `authored` is the part that its clip asked for.
+    pub(super) fn push(&mut self, asked: Motion, authored: Motion) {
+        if self.agent.link.is_some() {
+            return;
+        }
+        // A walker that is lifted stays up until the next step.
+        let airborne = self.agent.flying || (asked.by.y > 0.0 && self.agent.fall.is_none());
+        self.allow_for(asked, Motion::default());
+        let moved = self.travel(asked, 0.0, true, airborne);
+        self.follow(authored, moved, 0.0);
+    }
+
+    /// The phase of a clip time, on the way out.
+    fn phase_at(&self, time: f64) -> f64 {
+        let clip = self.clip(self.agent.layers[0].clip);
+        if clip.cycle > 0.0 { clip.phases(time).clamp(0.0, clip.end) } else { 1.0 }
+    }
+
+    fn seek(&mut self, time: f64) {
+        let (lead, phase) = (self.agent.layers[0], self.phase_at(time));
+        let clip = self.clip(lead.clip);
+        let phase = if lead.phase > clip.end { 1.0 - phase } else { phase };
+        self.agent.layers[0].phase = clip.settle(phase, clip.once).1;
+        self.align();
+    }
+
+    fn advance(&mut self, time: f64) {
+        let lead = self.agent.layers[0];
+        let (local, _) = self.play(lead.clip, self.clip(lead.clip).outward(lead.phase), self.phase_at(time), true);
+        self.seek(time);
+        if self.agent.extraction == Extraction::Everything {
+            let root = Motion { by: turned(local.by * self.agent.scale, self.agent.heading), ..local };
+            self.push(root, Motion { by: flat(root.by), ..root });
+        }
+    }
+
+    fn write_back(&mut self, position: DVec3, heading: f64) {
+        if self.agent.link.is_some() {
+            return;
+        }
+        let moved = Motion { by: flat(position - self.agent.position), yaw: wrapped(heading - self.agent.heading) };
+        (self.agent.position, self.agent.heading) = (position, wrapped(heading));
+        if let Some(offset) = &mut self.agent.offset {
+            let (authored, seconds) = std::mem::take(&mut offset.pending);
+            self.follow(authored, moved, seconds);
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! Which seams, ends and markers a stretch of a clip crosses.
+
+use super::clip::{Clip, INSTANT};
+use crate::EventKind;
+
+/// An event's kind, clip and marker.
+pub(super) type What = (EventKind, usize, Option<u32>);
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Occurrence {
+    pub what: What,
+    pub count: f64,
+    /// Whether it happens at the same moment as the one before, so that either may come first.
+    pub tied: bool,
+}
+
+/// The crossings on the way from one phase to another, in order. `end` is where a one-shot stops; a loop has none.
+pub(super) fn crossed(clip: &Clip, index: usize, from: f64, to: f64, end: Option<f64>) -> Vec<Occurrence> {
+    let (instant, forward) = (clip.phases(INSTANT), to > from);
+    let mut marks: Vec<_> =
+        clip.markers.iter().map(|&(phase, marker)| (phase, (EventKind::Marker, index, Some(marker)))).collect();
+    // Each with the phase at which it is first met, and how often it is.
+    let mut met = Vec::new();
+    if let Some(end) = end {
+        // At its very start a clip has yet to meet a marker that is there.
+        let reached = |phase: f64| if phase <= instant { -1.0 } else { (phase + instant).min(end) };
+        let (low, high) = (reached(from.min(to)), reached(from.max(to)));
+        marks.push((if forward { end } else { 0.0 }, (EventKind::End, index, None)));
+        met.extend(marks.into_iter().filter(|&(at, _)| low < at && at <= high).map(|(at, what)| (at, what, 1.0)));
+    } else {
+        let seams = if clip.end < 1.0 { &[0.0, 0.5][..] } else { &[0.0] };
+        marks.extend(seams.iter().map(|&phase| (phase, (EventKind::Loop, index, None))));
+        for (at, what) in marks {
+            let [before, after] = [from, to].map(|phase| (phase + instant - at).floor());
+            if before != after {
+                met.push((at + before + f64::from(u8::from(forward)), what, (after - before).abs()));
+            }
+        }
+    }
+    met.sort_by(|a, b| if forward { a.0.total_cmp(&b.0) } else { b.0.total_cmp(&a.0) });
+    let tied = |place: usize| place > 0 && (met[place - 1].0 - met[place].0).abs() < 1e-12;
+    met.iter().enumerate().map(|(place, &(_, what, count))| Occurrence { what, count, tied: tied(place) }).collect()
+}
+
+/// Whether the engine gave the same single events as the reference, but in an order that they did not happen in.
+pub(super) fn out_of_order(expected: &[Occurrence], actual: &[Occurrence]) -> bool {
+    if expected.len() != actual.len() || expected.iter().chain(actual).any(|event| event.count > 1.0) {
+        return false;
+    }
+    let mut rest = actual;
+    expected.chunk_by(|_, next| next.tied).any(|moment| {
+        let given = rest.split_off(..moment.len()).unwrap_or_default();
+        !moment.iter().all(|event| given.iter().any(|other| other.what == event.what))
+    })
+}

@@ -1,0 +1,179 @@
+//! Reading an agent out of a crowd. This is the only file of the reference that knows how the engine stores one.
+
+use std::f64::consts::{LN_2, TAU};
+
+use glam::{DQuat, DVec3, DVec4};
+
+use super::events::Occurrence;
+use super::motion::{Motion, Pose};
+use super::rounding::Slack;
+use super::state::{Agent, Inertia, Layer, Link, Mix, Montage, Offset, Stride, Warp};
+use crate::store::{self, WarpRow};
+use crate::{Apply, Bank, ClipId, Crowd, Heading, Movement};
+
+fn vector(x: f32, y: f32, z: f32) -> DVec3 {
+    DVec3::new(x.into(), y.into(), z.into())
+}
+
+fn motion(x: f32, y: f32, z: f32, yaw: i32) -> Motion {
+    Motion { by: vector(x, y, z), yaw: Heading(yaw).radians() }
+}
+
+fn limit(value: f32) -> Option<f64> {
+    (value < f32::MAX).then_some(value.into())
+}
+
+fn phase(bank: &Bank, clip: i32, clock: f64) -> f64 {
+    clock / bank.view(ClipId(clip)).track().length()
+}
+
+pub(super) fn agent(crowd: &Crowd, row: usize) -> Agent {
+    let (agent, bank) = (crowd.at(row), crowd.bank());
+    let (side, seat) = agent.side();
+    let driver = agent.driver().and_then(|driver| crowd.agent(driver).ok());
+    Agent {
+        number: agent.number(),
+        position: agent.position().into(),
+        heading: agent.heading().radians(),
+        rate: agent.rate(),
+        layers: layers(crowd, row),
+        mix: side.mix.get(seat).map(mix),
+        queued: agent.queued().map(|clip| clip.index() as usize),
+        scale: agent.scale(),
+        velocity: agent.velocity().into(),
+        turn_rate: agent.turn_rate(),
+        extraction: agent.extraction(),
+        controlled: agent.apply() == Apply::Controller,
+        flying: agent.movement() == Movement::Flying,
+        fall: side.fall.get(seat).map(|fall| fall.speed),
+        radius: agent.radius(),
+        step_height: agent.step_height(),
+        inertia: side.inertia.get(seat).map(inertia),
+        montage: side.montage.get(seat).map(|row| montage(bank, row)),
+        offset: offset(agent),
+        warp: side.warp.get(seat).map(|row| warp(row, |clock| phase(bank, agent.clip().0, clock))),
+        miss: agent.warp_miss().map(|miss| Motion { by: miss.translation.into(), yaw: miss.yaw }),
+        link: side.link.get(seat).zip(driver).map(|(row, driver)| link(row, driver.number())),
+        steered: false,
+        delta: agent.delta().map(|[x, y, z, yaw]| Motion { by: vector(x, y, z), yaw: yaw.into() }),
+        pose: agent.pose().map(|[x, y, z, rotation @ ..]| Pose {
+            position: vector(x, y, z),
+            rotation: DQuat::from_array(rotation.map(f64::from)),
+        }),
+        events: events(crowd, agent.number()),
+        slack: Slack::default(),
+    }
+}
+
+/// An agent's events, unless some of them may have been lost.
+fn events(crowd: &Crowd, number: u64) -> Option<Vec<Occurrence>> {
+    let all = crowd.events();
+    let complete = crowd.events_lost() == 0 || all.last().is_some_and(|last| last.number > number);
+    let own = all[all.partition_point(|event| event.number < number)..].iter();
+    let own = own.take_while(|event| event.number == number).map(|event| Occurrence {
+        what: (event.kind, event.clip.index() as usize, event.marker),
+        count: event.count as f64,
+        tied: false,
+    });
+    let looked_for = crowd.options() != crowd.options().events(0);
+    (looked_for && complete).then(|| own.collect())
+}
+
+fn layers(crowd: &Crowd, row: usize) -> Vec<Layer> {
+    let (bank, columns, (side, seat)) = (crowd.bank(), &crowd.store.columns, crowd.store.side(row));
+    let alone = (store::Layer::FREE, 1.0, 1.0, 1.0);
+    let (stride, from, motion_from, to) =
+        side.mix.get(seat).map_or(alone, |mix| (mix.stride, mix.from, mix.motion_from, mix.to));
+    let (clip, clock) = (columns.clip[row], columns.clock[row]);
+    let lead = store::Layer { clock, clip, stride, from, motion_from, to, pace: 1.0 };
+    let layer = |row: &store::Layer| Layer {
+        clip: row.clip as usize,
+        phase: phase(bank, row.clip, row.clock),
+        pace: row.pace.into(),
+        stride: (bank.tables().strides.get(row.stride as usize))
+            .map(|stride| Stride { by_footfalls: stride.count > 1, number: stride.ordinal.into() }),
+        pose_from: row.from.into(),
+        motion_from: row.motion_from.into(),
+        to: row.to.into(),
+    };
+    [&lead].into_iter().chain(side.layers.iter().filter_map(|table| table.get(seat))).map(layer).collect()
+}
+
+fn mix(row: &store::Mix) -> Mix {
+    Mix {
+        fade: (row.fade_rate > 0.0).then(|| [1.0 / f64::from(row.fade_rate), row.fade_left]),
+        through: row.phase,
+        keep: [row.keep_from.into(), row.keep_to.into()],
+        wanted: row.staying as usize + 1,
+    }
+}
+
+fn inertia(row: &store::Inertia) -> Inertia {
+    let rotation = [[row.qx, row.qy, row.qz, row.qw], [row.dqx, row.dqy, row.dqz, row.dqw]];
+    Inertia {
+        half_life: row.half_life.into(),
+        velocity: vector(row.velocity_x, row.velocity_y, row.velocity_z),
+        turn_rate: row.turn_rate.into(),
+        position: [vector(row.x, row.y, row.z), vector(row.dx, row.dy, row.dz)],
+        rotation: rotation.map(|parts| DVec4::from_array(parts.map(f64::from))),
+    }
+}
+
+fn montage(bank: &Bank, row: &store::MontageRow) -> Montage {
+    let keys_per_second = bank.view(ClipId(row.clip)).track().keys_per_second;
+    Montage {
+        clip: row.clip as usize,
+        phase: phase(bank, row.clip, row.clock),
+        rate: if keys_per_second > 0.0 { row.speed / keys_per_second } else { 1.0 },
+        fade_in: phase(bank, row.clip, row.fade_in.into()),
+        fade_out: phase(bank, row.clip, row.fade_out.into()),
+    }
+}
+
+fn offset(agent: crate::Agent<'_>) -> Option<Offset> {
+    let ((side, seat), [translation, rotation]) = (agent.side(), agent.offset_modes());
+    let (row, pending) = (side.offset.get(seat)?, side.pending.get(seat).copied().unwrap_or_default());
+    Some(Offset {
+        now: motion(row.x, 0.0, row.z, row.yaw),
+        translation,
+        rotation,
+        half_life: LN_2 / f64::from(row.decay),
+        rotation_half_life: LN_2 / f64::from(row.rotation_decay),
+        max_distance: row.max_distance.into(),
+        max_angle: f64::from(row.max_yaw) * TAU / (1_u64 << 32) as f64,
+        max_speed_ratio: limit(row.max_speed_ratio),
+        pending: (motion(pending.x, 0.0, pending.z, pending.yaw), pending.seconds.into()),
+    })
+}
+
+fn warp(row: &WarpRow, phase: impl Fn(f64) -> f64) -> Warp {
+    let has = |flag: i32| row.flags & flag != 0;
+    Warp {
+        window: [phase(row.from), phase(row.to)],
+        position: has(WarpRow::POSITION).then_some(DVec3::new(row.x, row.y, row.z)),
+        heading: has(WarpRow::HEADING).then_some(Heading(row.heading).radians()),
+        point: vector(row.point_x, row.point_y, row.point_z),
+        max_stretch: limit(row.max_stretch),
+        frame: has(WarpRow::BEGUN).then_some(Heading(row.frame).radians()),
+    }
+}
+
+fn link(row: &store::Link, driver: u64) -> Link {
+    Link {
+        driver,
+        offset: motion(row.x, row.y, row.z, row.yaw),
+        sync: row.flags & store::Link::SYNC != 0,
+        drives_owner: row.flags & store::Link::DRIVES_OWNER != 0,
+    }
+}
+
+/// A terrain's grid: its origin, its cell size, and its heights by row.
+pub(super) fn grid(world: &crate::World) -> Option<([f64; 2], f64, Vec<Vec<f64>>)> {
+    let field = world.field()?;
+    let [width, depth] = field.size.map(|cells| cells as usize);
+    let height = |x: usize, z: usize| {
+        let cell = &field.cells[z.min(depth - 1) * width + x.min(width - 1)];
+        f64::from([[cell.h00, cell.h10], [cell.h01, cell.h11]][z / depth][x / width])
+    };
+    Some((field.origin, field.cell, (0..=depth).map(|z| (0..=width).map(|x| height(x, z)).collect()).collect()))
+}

@@ -1,0 +1,89 @@
+//! Sliding a circle along walls, by trying every one.
+
+use glam::DVec3;
+
+use super::motion::flat;
+use super::rounding::{DOUBLE, SINGLE};
+use super::step::Walk;
+
+/// An agent stops at the fourth wall that it meets in one pass.
+const LEGS: usize = 4;
+/// A smaller radius counts as this.
+pub(super) const MIN_RADIUS: f64 = 1e-3;
+/// The engine keeps this share of each movement clear of a wall, so that rounding cannot take it inside.
+const CLEARANCE: f64 = 2e-6;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Wall(pub DVec3, pub DVec3);
+
+impl Wall {
+    /// From the nearest point of the wall to a point.
+    pub(super) fn away(&self, point: DVec3) -> DVec3 {
+        let (along, point) = (self.1 - self.0, flat(point) - self.0);
+        point - along * (point.dot(along) / along.length_squared()).clamp(0.0, 1.0)
+    }
+
+    pub(super) fn is_within(&self, reach: f64, point: DVec3) -> bool {
+        let point = flat(point);
+        (point - point.clamp(self.0.min(self.1), self.0.max(self.1))).length_squared() <= reach * reach
+    }
+
+    /// The share of a movement after which a circle touches the wall, and the wall's normal there.
+    fn touch(&self, start: DVec3, by: DVec3, radius: f64) -> Option<(f64, DVec3)> {
+        let away = self.away(start);
+        if away.length() <= radius {
+            // Distance to a segment is convex along a line, so a circle that is not closing now never will.
+            let normal = away.try_normalize()?;
+            return (by.dot(normal) < -1e-12 * by.length()).then_some((0.0, normal));
+        }
+        let (along, from) = (self.1 - self.0, flat(start) - self.0);
+        let across = along.cross(DVec3::Y).normalize();
+        let normal = across * from.dot(across).signum();
+        let face = Some((from.dot(normal) - radius) / -by.dot(normal))
+            .filter(|&t| by.dot(normal) < 0.0 && (0.0..=along.length_squared()).contains(&(from + by * t).dot(along)));
+        let ends = [from, from - along].map(|from| {
+            let nearest = -from.dot(by) / by.length_squared();
+            let inside = radius * radius - (from + by * nearest).length_squared();
+            let t = nearest - (inside.max(0.0) / by.length_squared()).sqrt();
+            (inside > 0.0 && nearest > 0.0).then(|| (t.max(0.0), (from + by * t).normalize()))
+        });
+        let touches = ends.into_iter().flatten().chain(face.map(|t| (t, normal)));
+        touches.filter(|&(t, _)| (0.0..1.0).contains(&t)).min_by(|a, b| a.0.total_cmp(&b.0))
+    }
+}
+
+impl Walk<'_> {
+    /// The first wall in the way of a movement that starts `offset` from the agent.
+    pub(super) fn first_touch(&mut self, offset: DVec3, by: DVec3) -> Option<(f64, DVec3)> {
+        if self.agent.radius == 0.0 || by == DVec3::ZERO {
+            return None;
+        }
+        let (start, radius, jitter) = (self.agent.position + offset, self.agent.radius.max(MIN_RADIUS), &mut self.jitter);
+        let error = SINGLE * radius + CLEARANCE * by.length() + DOUBLE * flat(start).length();
+        let near = self.reference.walls.iter().filter(|wall| wall.is_within(radius + by.length() + error, start));
+        let touches = near.filter_map(|wall| {
+            let (t, normal) = wall.touch(start, by, jitter.shake(radius, error.min(radius / 2.0)))?;
+            // Of two walls that are met at once, either may count as the first.
+            Some((jitter.shake(t, SINGLE), (t, normal)))
+        });
+        touches.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, touch)| touch)
+    }
+
+    /// What walls make of a movement on the ground plan, if one is in its way.
+    pub(super) fn slide(&mut self, asked: DVec3) -> Option<DVec3> {
+        let (mut moved, mut left) = (DVec3::ZERO, asked);
+        for leg in 0..LEGS {
+            let Some((t, normal)) = self.first_touch(moved, left) else { return (leg > 0).then_some(moved + left) };
+            self.agent.slack.metres += (CLEARANCE + SINGLE) * left.length() + SINGLE * self.agent.radius;
+            moved += left * t;
+            let rest = left * (1.0 - t);
+            left = rest.reject_from_normalized(normal);
+            // A slide never turns back on what was asked.
+            if self.jitter.shake(left.dot(asked), SINGLE * rest.length() * asked.length()) <= 0.0 {
+                break;
+            }
+            left += normal * self.jitter.shake(0.0, 2.0 * CLEARANCE * rest.length()).abs();
+        }
+        Some(moved)
+    }
+}
