@@ -12,6 +12,7 @@ mod interrupt;
 mod paths;
 mod record;
 mod run;
+mod stress;
 mod svg;
 
 use std::process::ExitCode;
@@ -40,6 +41,8 @@ enum Command {
     Bake(bake::Args),
     /// Measure speed per scene and stage, against baselines and the memory limit
     Bench(bench::Args),
+    /// Check seeded, awkward runs against the reference and across back ends; exit 1 on a violation
+    Stress(stress::Args),
 }
 
 impl Command {
@@ -50,6 +53,7 @@ impl Command {
             Self::Check(args) => check::execute(&args),
             Self::Bake(args) => bake::execute(&args),
             Self::Bench(args) => bench::execute(&args),
+            Self::Stress(args) => stress::execute(&args),
         }
     }
 }

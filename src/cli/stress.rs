@@ -61,7 +61,9 @@ impl Args {
     fn seconds(&self) -> Result<Option<f64>> {
         let seconds = self.seconds.or(self.frames.is_none().then_some(USUAL_SECONDS));
         if seconds == Some(0.0) {
-            return Err(Error::argument("--seconds is 0, so nothing would be checked").with_help("give a positive time"));
+            return Err(
+                Error::argument("--seconds is 0, so nothing would be checked").with_help("give a positive time")
+            );
         }
         seconds.map(|seconds| range::between("--seconds", seconds, 0.0, MAX_SECONDS)).transpose()
     }
@@ -76,7 +78,10 @@ impl Args {
             ("backend", (self.backend != Backend::Auto).then(|| self.backend.to_string())),
         ];
         let command = format!("rootstep stress --seed {} --frames {}", violation.seed, violation.frame);
-        flags.into_iter().filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?))).fold(command, |all, flag| all + &flag)
+        flags
+            .into_iter()
+            .filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?)))
+            .fold(command, |all, flag| all + &flag)
     }
 }
 
@@ -113,7 +118,8 @@ struct Entry<'a> {
 impl<'a> Summary<'a> {
     fn new(args: &Args, report: &'a Report, seconds: f64) -> Self {
         let entry = |violation: &'a Violation| {
-            let Violation { seed, frame, finding: Finding { check, after, agent, field, expected, actual } } = violation;
+            let Violation { seed, frame, finding: Finding { check, after, agent, field, expected, actual } } =
+                violation;
             let (seed, frame, agent, reproduce) = (*seed, *frame, *agent, args.reproduce(violation));
             Entry { seed, frame, check, after, agent, field, expected, actual, reproduce }
         };
@@ -139,7 +145,10 @@ impl<'a> Summary<'a> {
         let (frames, rounds) = (counted(self.frames, "frame"), counted(self.rounds, "round"));
         let features: Vec<_> = self.features.keys().copied().collect();
         let mut rows = vec![
-            ("ran", format!("{} in {frames}, {rounds} and {:.1} s", counted(self.agent_steps, "agent step"), self.seconds)),
+            (
+                "ran",
+                format!("{} in {frames}, {rounds} and {:.1} s", counted(self.agent_steps, "agent step"), self.seconds),
+            ),
             ("commands", format!("{} given, {} bad ones refused", grouped(self.commands), grouped(self.refusals))),
             ("features", if features.is_empty() { "none".to_owned() } else { features.join(", ") }),
             ("reference", format!("{} compared, {} borderline", grouped(self.compared), grouped(self.borderline))),
@@ -182,5 +191,9 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     }
     let summary = Summary::new(args, &report, start.elapsed().as_secs_f64());
     if args.json { console::print_json(&summary) } else { console::print(summary.text()) }?;
-    Ok(if report.violation.is_some() { Outcome::Failed } else { Outcome::Success })
+    Ok(match report.violation {
+        Some(_) => Outcome::Failed,
+        None if interrupt.asked() => Outcome::Interrupted,
+        None => Outcome::Success,
+    })
 }

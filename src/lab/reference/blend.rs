@@ -76,9 +76,11 @@ impl Walk<'_> {
 
     /// Moves the synced layers' shared place on. Gives where it was, the strides crossed, and where it is.
     fn advance_strides(&mut self, seconds: f64, progress: f64) -> Option<(f64, i64, f64)> {
-        let counts = self.agent.layers.iter().filter_map(|layer| {
-            layer.stride.map(|stride| self.clip(layer.clip).strides(stride.by_footfalls))
-        });
+        let counts = self
+            .agent
+            .layers
+            .iter()
+            .filter_map(|layer| layer.stride.map(|stride| self.clip(layer.clip).strides(stride.by_footfalls)));
         // After this many strides every layer is in the same one again.
         let round = counts.reduce(|all, count| (1..=count).map(|n| n * all).find(|n| n % count == 0).unwrap_or(all))?;
         let (from, played) = (self.agent.mix?.through, self.jitter.single(self.rate * seconds));

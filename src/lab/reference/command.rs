@@ -16,7 +16,9 @@ impl Walk<'_> {
             Effect::Seek(time) => self.seek(time),
             Effect::Advance(time) => self.advance(time),
             Effect::WriteBack(new) => self.write_back(new.position.into(), new.heading),
-            Effect::Stay => *self.agent = Agent { position: self.agent.position, heading: self.agent.heading, ..actual.clone() },
+            Effect::Stay => {
+                *self.agent = Agent { position: self.agent.position, heading: self.agent.heading, ..actual.clone() }
+            }
             Effect::Smooth => {
                 let pose = self.pose();
                 self.obey(Effect::Stay, actual);

@@ -56,7 +56,11 @@ impl Doubt {
 
 impl Reference {
     /// Compares agents with what `expect` works out for them, and says whether that was borderline.
-    pub(super) fn judge(&self, actual: &[&Agent], expect: impl Fn(&mut Jitter) -> Vec<Agent>) -> Result<bool, Mismatch> {
+    pub(super) fn judge(
+        &self,
+        actual: &[&Agent],
+        expect: impl Fn(&mut Jitter) -> Vec<Agent>,
+    ) -> Result<bool, Mismatch> {
         let mut doubts = Vec::new();
         for (member, (expected, actual)) in expect(&mut { Jitter::NONE }).iter().zip(actual).enumerate() {
             let (wanted, found) = (self.fields(expected, actual), self.fields(actual, actual));

@@ -88,7 +88,10 @@ impl Fields<'_> {
             self.add(name("cycle_time"), layer.phase * reference.clips[layer.clip].cycle, seconds);
             self.add(name("stride"), layer.stride.map_or(-1.0, |stride| stride.number as f64), 0.0);
             let weights = [("pose_from", layer.pose_from), ("motion_from", layer.motion_from), ("to", layer.to)];
-            weights.into_iter().chain([("pace", layer.pace)]).for_each(|(part, value)| self.add(name(part), value, 0.0));
+            weights
+                .into_iter()
+                .chain([("pace", layer.pace)])
+                .for_each(|(part, value)| self.add(name(part), value, 0.0));
         }
         self.exact("mixing", agent.mix.is_some());
         if let Some(mix) = agent.mix {

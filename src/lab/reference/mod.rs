@@ -179,7 +179,13 @@ impl Reference {
     }
 
     /// Checks that a command with these effects, one for each agent, takes `before` to `after`.
-    pub fn check_command(&self, before: &State, effects: &[Effect], after: &State, tally: &mut Tally) -> Result<(), Mismatch> {
+    pub fn check_command(
+        &self,
+        before: &State,
+        effects: &[Effect],
+        after: &State,
+        tally: &mut Tally,
+    ) -> Result<(), Mismatch> {
         let bare = |agent: &Agent| Agent { delta: None, pose: None, events: None, ..agent.clone() };
         for ((old, &effect), new) in before.0.iter().zip(effects).zip(&after.0) {
             let (old, mut new) = (bare(old), bare(new));

@@ -54,7 +54,8 @@ pub(super) fn agent(crowd: &Crowd, row: usize) -> Agent {
         warp: side.warp.get(seat).map(|row| warp(row, |clock| phase(bank, agent.clip().0, clock))),
         miss: agent.warp_miss().map(|miss| Motion { by: miss.translation.into(), yaw: miss.yaw }),
         link: side.link.get(seat).zip(driver).map(|(row, driver)| link(row, driver.number())),
-        steered: false,
+        steered: agent.is_steered(),
+        approaching: agent.is_approaching(),
         delta: agent.delta().map(|[x, y, z, yaw]| Motion { by: vector(x, y, z), yaw: yaw.into() }),
         pose: agent.pose().map(|[x, y, z, rotation @ ..]| Pose {
             position: vector(x, y, z),

@@ -37,6 +37,7 @@ pub(super) struct Agent {
     pub link: Option<Link>,
     /// Whether locomotion decides what it plays.
     pub steered: bool,
+    pub approaching: bool,
 
     /// What the last step gave, where the crowd writes it.
     pub delta: Option<Motion>,
@@ -183,6 +184,7 @@ impl Agent {
             ("phase-lock", link(|link| link.sync)),
             ("drives-owner", link(|link| link.drives_owner)),
             ("locomotion", self.steered),
+            ("approach", self.approaching),
         ];
         uses.into_iter().filter_map(|(name, used)| used.then_some(name))
     }

@@ -58,7 +58,8 @@ impl Walk<'_> {
         if self.agent.radius == 0.0 || by == DVec3::ZERO {
             return None;
         }
-        let (start, radius, jitter) = (self.agent.position + offset, self.agent.radius.max(MIN_RADIUS), &mut self.jitter);
+        let (start, radius, jitter) =
+            (self.agent.position + offset, self.agent.radius.max(MIN_RADIUS), &mut self.jitter);
         let error = SINGLE * radius + CLEARANCE * by.length() + DOUBLE * flat(start).length();
         let near = self.reference.walls.iter().filter(|wall| wall.is_within(radius + by.length() + error, start));
         let touches = near.filter_map(|wall| {

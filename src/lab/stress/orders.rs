@@ -6,8 +6,8 @@ use super::stage::HALF_WIDTH;
 use crate::lab::random::Random;
 use crate::lab::reference::Effect;
 use crate::{
-    Agent, AgentId, Apply, Attach, Blend, ClipId, ClipView, Crowd, Extraction, Montage, Move, Movement, Offset,
-    OffsetMode, Play, Result, Settings, Spawn, Teleport, Transform, Warp,
+    Agent, AgentId, Apply, Approach, Attach, Blend, ClipId, ClipView, Crowd, Extraction, Montage, Move, Movement,
+    Offset, OffsetMode, Play, Result, Settings, Spawn, Steer, Teleport, Transform, Warp,
 };
 
 type Call = dyn Fn(&mut Crowd, &[AgentId]) -> Result<()>;
@@ -24,7 +24,11 @@ pub(super) struct Order {
 }
 
 impl Order {
-    fn new(name: &'static str, agents: &[Agent<'_>], call: impl Fn(&mut Crowd, &[AgentId]) -> Result<()> + 'static) -> Self {
+    fn new(
+        name: &'static str,
+        agents: &[Agent<'_>],
+        call: impl Fn(&mut Crowd, &[AgentId]) -> Result<()> + 'static,
+    ) -> Self {
         let agents = agents.iter().map(Agent::number).collect();
         Self { name, agents, effects: Vec::new(), doubtful: false, call: Box::new(call) }
     }
@@ -56,6 +60,8 @@ pub(super) const KINDS: &[Kind] = &[
     |caller| caller.teleport(false),
     |caller| caller.warp(),
     |caller| caller.attach(),
+    |caller| caller.steer(),
+    |caller| caller.approach(),
 ];
 
 impl<'a> Caller<'a> {
@@ -141,7 +147,11 @@ impl<'a> Caller<'a> {
     pub(super) fn spawn(&mut self, count: usize) -> Order {
         let mut spawn = |_| {
             let clip = self.clip();
-            Spawn::new(clip.id()).clip_time(self.time(clip)).rate(self.rate()).position(self.place()).heading(self.angle())
+            Spawn::new(clip.id())
+                .clip_time(self.time(clip))
+                .rate(self.rate())
+                .position(self.place())
+                .heading(self.angle())
         };
         let spawns: Vec<_> = (0..count).map(&mut spawn).collect();
         Order::new("spawn", &[], move |crowd, _| crowd.spawn(spawns.iter().copied()).map(drop))
@@ -242,13 +252,15 @@ impl<'a> Caller<'a> {
             (x - middle_x).abs().max((z - middle_z).abs()) > 4.0 * HALF_WIDTH || y.abs() > 1e3
         };
         let agents = if strays { self.crowd.agents().filter(strayed).collect() } else { self.some(|_| true) };
-        let places: Vec<_> = agents.iter().map(|_| Teleport::new().position(self.place()).heading(self.angle())).collect();
+        let places: Vec<_> =
+            agents.iter().map(|_| Teleport::new().position(self.place()).heading(self.angle())).collect();
         Order::new("teleport", &agents, move |crowd, ids| crowd.teleport(ids, &places))
     }
 
     /// The host's answer to most of the agents that are under its control: all that they asked for, or some of it.
     pub(super) fn write_back(&mut self) -> Order {
-        let chosen = |agent: &Agent<'_>| self.random.chance(if agent.apply() == Apply::Controller { 0.8 } else { 0.01 });
+        let chosen =
+            |agent: &Agent<'_>| self.random.chance(if agent.apply() == Apply::Controller { 0.8 } else { 0.01 });
         let agents: Vec<_> = self.crowd.agents().filter(chosen).collect();
         self.these("write back", &agents, Crowd::write_back, |caller, agent| {
             let (share, old) = (caller.random.pick(&[1.0, 1.0, 0.4, 0.0]), agent.transform());
@@ -262,15 +274,17 @@ impl<'a> Caller<'a> {
     fn warp(&mut self) -> Order {
         let bank = self.crowd.bank();
         let agents = self.some(|agent| {
-            agent.in_montage() || (bank.view(agent.clip()).track().once() && agent.layers().count() == 1 && {
-                let (side, seat) = agent.side();
-                side.mix.get(seat).is_none()
-            })
+            agent.in_montage()
+                || (bank.view(agent.clip()).track().once() && agent.layers().count() == 1 && {
+                    let (side, seat) = agent.side();
+                    side.mix.get(seat).is_none()
+                })
         });
         self.these("warp", &agents, Crowd::warp, |caller, agent| {
             let (position, heading) = (caller.near(agent.position(), 3.0), caller.angle());
             let both = Warp::new().position(position).heading(heading);
-            let mut warp = caller.random.pick(&[both, both, Warp::new().position(position), Warp::new().heading(heading)]);
+            let mut warp =
+                caller.random.pick(&[both, both, Warp::new().position(position), Warp::new().heading(heading)]);
             let [a, b] = [(); 2].map(|()| caller.time(bank.view(agent.clip())));
             if (a - b).abs() > 1e-6 {
                 warp = caller.maybe(0.6, warp, |warp, _| warp.window(a.min(b), a.max(b)));
@@ -278,6 +292,33 @@ impl<'a> Caller<'a> {
             warp = caller.maybe(0.3, warp, |warp, this| warp.point(this.vector(0.8)));
             (caller.maybe(0.3, warp, |warp, this| warp.max_stretch(this.random.pick(&[0.0, 0.3, 2.0]))), Effect::Stay)
         })
+    }
+
+    /// The reference has nothing to say of steered agents, so they are let go as often as they are taken.
+    fn steer(&mut self) -> Order {
+        if self.random.chance(0.5) {
+            return Order::new("stop steering", &self.some(Agent::is_steered), Crowd::stop_steering);
+        }
+        self.each("steer", Crowd::steer, |caller, agent| {
+            let speed = caller.random.pick(&[0.0, 0.1, 1.0, 1.0, 4.0, 50.0]);
+            let (position, velocity) = (caller.near(agent.position(), 4.0), caller.vector(speed));
+            let steers =
+                [Steer::velocity(velocity), Steer::to(position).speed(speed), Steer::follow(position, velocity)];
+            (caller.random.pick(&steers), Effect::Stay)
+        })
+    }
+
+    /// It is refused for a giant, whose slowest walk is too fast.
+    fn approach(&mut self) -> Order {
+        let entry = |name| self.crowd.bank().find(name).expect("every round's bank has the built-in clips");
+        let (left, right) = (entry("sit_left"), entry("sit_right"));
+        let mut agents = self.some(|_| true);
+        agents.truncate(1 + self.size / 16);
+        let order = self.these("approach", &agents, Crowd::approach, |caller, agent| {
+            let approach = Approach::new(caller.near(agent.position(), 3.0), left, right);
+            (caller.maybe(0.5, approach, |approach, this| approach.heading(this.angle())), Effect::Stay)
+        });
+        Order { doubtful: true, ..order }
     }
 
     /// The first half of its agents follow the second, which may close a cycle.

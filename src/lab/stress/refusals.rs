@@ -2,8 +2,8 @@
 
 use crate::lab::random::Random;
 use crate::{
-    AgentId, Attach, Blend, ClipId, Crowd, Montage, Move, Offset, Play, Result, Settings, Snapshot, Spawn, Teleport,
-    Transform, Warp,
+    AgentId, Attach, Blend, ClipId, Crowd, Montage, Move, Offset, Play, Result, Settings, Snapshot, Spawn, Steer,
+    Teleport, Transform, Warp,
 };
 
 const SOUND: ClipId = ClipId::from_index(0);
@@ -35,6 +35,7 @@ const REFUSALS: &[(&str, Refusal)] = &[
     ("montage", |crowd, ids, _| crowd.montage(&ids, &[Montage::new(SOUND), Montage::new(SOUND).rate(0.0)])),
     ("offset", |crowd, ids, _| crowd.offset(&ids, &[0.37, -1.0].map(|seconds| Offset::new().half_life(seconds)))),
     ("warp", |crowd, ids, bad| crowd.warp(&ids, &[0.37, bad].map(|heading| Warp::new().heading(heading)))),
+    ("steer", |crowd, ids, bad| crowd.steer(&ids, &[0.37, bad].map(|speed| Steer::velocity([speed; 3])))),
     ("attach in a cycle", |crowd, [a, b], _| crowd.attach(&[a, b], &[Attach::new(b), Attach::new(a)])),
     ("restore a damaged snapshot", |crowd, [a, _], _| {
         let mut bytes = crowd.export(&[a])?.to_bytes();

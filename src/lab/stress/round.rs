@@ -5,7 +5,7 @@ use super::twins::{Host, Twin, Way};
 use super::{Finding, Plan, Report, refusals, stage};
 use crate::lab::random::Random;
 use crate::lab::reference::Reference;
-use crate::{Bank, Clip, Crowd, Options, Result, Scenario};
+use crate::{Bank, Clip, Crowd, Locomotion, Options, Playback, Result, Scenario};
 
 /// On either side of a vector, and of a block.
 const SIZES: &[usize] = &[1, 2, 3, 5, 7, 8, 9, 15, 16, 17, 31, 33, 63, 65, 100, 255, 256, 257, 513, 777];
@@ -31,10 +31,14 @@ impl Round {
         let (size, middle) = (plan.agents.unwrap_or(random.pick(SIZES)), random.pick(ORIGINS));
         let usual_dt = 1.0 / random.pick(&[24.0, 30.0, 60.0, 60.0, 144.0]);
         // Now and then there is too little room for the events.
-        let options = plan.options.events(if random.chance(0.1) { 1 + size / 16 } else { (64 * size).clamp(4096, 1 << 20) });
+        let options =
+            plan.options.events(if random.chance(0.1) { 1 + size / 16 } else { (64 * size).clamp(4096, 1 << 20) });
         let (world, mut clips) = (stage::random_world(random.bits(), middle)?, builtin.to_vec());
         clips.extend(stage::random_clips(random.bits(), RANDOM_CLIPS)?);
         let bank = Bank::new(&clips)?;
+        let loops = bank.clips().take(builtin.len()).filter(|clip| clip.playback() == Playback::Loop);
+        let tame = Locomotion::new().clips(&loops.map(|clip| clip.id()).collect::<Vec<_>>());
+        let locomotion = if random.chance(0.7) { tame } else { Locomotion::new() };
         let host = |options: Options| -> Result<Host> {
             if let Some(scene) = plan.scene {
                 let scenario = Scenario::scene(scene).agents(size as u64).seed(seed).dt(&[usual_dt]);
@@ -42,6 +46,7 @@ impl Round {
             }
             let mut crowd = Crowd::with_options(bank.clone(), options)?;
             crowd.set_world(world.clone());
+            crowd.set_locomotion(&locomotion)?;
             Ok(Host::Mixed(Box::new(crowd)))
         };
         let first = host(options)?;

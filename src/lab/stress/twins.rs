@@ -165,7 +165,8 @@ fn same_outputs(first: &Crowd, second: &Crowd) -> bool {
         };
         let mut rows: Vec<_> = crowd.agents().map(bits).collect();
         rows.sort_unstable_by_key(|row| row.0);
-        let events = crowd.events().iter().map(|event| (event.number, event.kind, event.clip, event.marker, event.count));
+        let events =
+            crowd.events().iter().map(|event| (event.number, event.kind, event.clip, event.marker, event.count));
         (rows, events.collect::<Vec<_>>(), crowd.events_lost())
     };
     outputs(first) == outputs(second)
