@@ -69,7 +69,7 @@ impl ClipRecord {
     }
 
     pub(super) fn cycle(&self) -> usize {
-        self.span() * if self.playback() == Playback::PingPong { 2 } else { 1 }
+        self.span() * if self.playback() == Playback::PingPong && self.keys > 1 { 2 } else { 1 }
     }
 
     pub(super) fn margin(&self) -> usize {
@@ -91,7 +91,7 @@ impl ClipRecord {
     pub(super) fn marks(&self, times: impl Iterator<Item = f64>) -> Vec<Mark> {
         let mut marks = vec![Mark { clock: 0.0, marker: None }];
         marks.extend(times.zip(0..).map(|(time, index)| Mark { clock: self.clock(time), marker: Some(index) }));
-        if self.playback() == Playback::PingPong {
+        if self.cycle() > self.span() {
             let span = self.span() as f64;
             let inside = marks.iter().filter(|mark| mark.clock > 0.0 && mark.clock < span);
             let back: Vec<_> = inside.rev().map(|mark| Mark { clock: 2.0 * span - mark.clock, ..*mark }).collect();

@@ -175,13 +175,16 @@ fn step_locked(store: &mut Store, bank: &Bank, backend: Detected, context: Conte
 fn locked_rate(store: &Store, bank: &Bank, row: usize, driver: usize, dt: f64) -> f64 {
     let columns = &store.columns;
     let [own, drivers] = [row, driver].map(|row| bank.view(ClipId(columns.clip[row])).track());
-    let mut cycles = columns.clock[driver] / drivers.length() - columns.clock[row] / own.length();
+    let rate =
+        link(store, driver).filter(|link| link.flags & Link::SYNC != 0).map_or(columns.rate[driver], |link| link.rate);
+    let (own_phase, phase) = (columns.clock[row] / own.length(), columns.clock[driver] / drivers.length());
+    let mut cycles = phase - own_phase;
     if !own.once() && !drivers.once() {
         // The phases say nothing of whole cycles, but the driver's rate does.
-        let rate = link(store, driver)
-            .filter(|link| link.flags & Link::SYNC != 0)
-            .map_or(columns.rate[driver], |link| link.rate);
         cycles += libm::round(rate * dt * drivers.keys_per_second / drivers.length() - cycles);
+    } else if !own.once() && own_phase == 0.0 && (phase == 1.0 || (phase > 0.0 && rate < 0.0)) {
+        // The loop has followed the one-shot to its end, and wrapped there.
+        cycles -= 1.0;
     }
     let rate = cycles * own.length() / (own.keys_per_second * dt);
     if rate.abs() < 1e12 { rate } else { 0.0 }

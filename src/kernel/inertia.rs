@@ -21,7 +21,10 @@ pub(super) fn decay<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>) {
     let chord = pass.motion.chord() + Vec2 { x: row.velocity_x, z: row.velocity_z } * time;
     let turn = (row.turn_rate * time).wide() * (UNITS_PER_TURN / std::f64::consts::TAU);
     let rise = pass.motion.rise + (row.velocity_y * time).only(pass.flying);
+    // The sum may wrap, so it is halved in parts.
+    let frame = (pass.motion.yaw >> 1) + (turn * 0.5).round_wrapping();
     pass.motion.set_chord(has, chord, pass.motion.yaw + turn.round_wrapping(), rise);
+    pass.motion.frame = has.select(frame, pass.motion.frame);
 
     let mut largest = F::zero();
     for value in [&mut row.velocity_x, &mut row.velocity_y, &mut row.velocity_z, &mut row.turn_rate] {

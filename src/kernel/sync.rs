@@ -6,12 +6,14 @@ use super::Context;
 use super::advance::Playing;
 use super::extract::lerp;
 use super::pass::{Gait, Pass, Span};
-use crate::bank::Tables;
-use crate::simd::{D, F, I, Lanes, M, Rows};
-use crate::store::{Block, Layer};
+use crate::bank::{Stride, Tables};
+use crate::simd::{D, F, I, Lanes, M, Rows, Value};
+use crate::store::{Block, Layer, Side};
 
 /// More strides than this in one pass count as this many.
 const MAX_STRIDES: f64 = 1e12;
+/// Strides are taken to repeat after at most this many.
+const MAX_ROUND: i32 = 1024;
 /// Keeps the mean defined when the synced layers have no weight yet, or no duration.
 const TINY: f32 = 1e-9;
 
@@ -66,7 +68,16 @@ pub(super) fn advance<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, conte
     if crossed.any() {
         // What is left over belongs to a stride of another length.
         let edge = D::from(1.0).only(past);
-        let onward = edge + (to - edge) * (sums.now / past.select(sums.next, sums.previous)).wide();
+        let mut onward = edge + (to - edge) * (sums.now / past.select(sums.next, sums.previous)).wide();
+        let far = crossed & (onward.lt(-1.0) | onward.gt(2.0));
+        if far.any() {
+            let (mut places, progress) = (onward.to_array(), pass.progress.to_array());
+            let played = (pass.rate * pass.dt).to_array();
+            for lane in far.lanes() {
+                places[lane] = walk(bank, block.side, pass.seats.seat(lane), progress[lane], played[lane]);
+            }
+            onward = Value::load(&places);
+        }
         let onward = onward.clamp(-MAX_STRIDES, MAX_STRIDES);
         strides = onward.floor().only(crossed);
         to = crossed.select(onward - strides, to);
@@ -75,6 +86,33 @@ pub(super) fn advance<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, conte
     if lead.any() {
         pass.mix.stride = keep_step(bank, &pass.gait, lead, pass.mix.stride, &mut pass.span);
     }
+}
+
+/// Where `played` seconds take one agent's phase, in strides from the start of its own, however many that crosses.
+#[inline(never)]
+fn walk(bank: &Tables<'_>, side: &Side, seat: usize, progress: f32, played: f64) -> f64 {
+    let Some(mix) = side.mix.get(seat) else { return 0.0 };
+    let lead = Layer { stride: mix.stride, from: mix.from, to: mix.to, ..Layer::default() };
+    let synced = || {
+        [&lead].into_iter().chain(side.layers.iter().map_while(|table| table.get(seat))).filter_map(|layer| {
+            let weight = layer.from + (layer.to - layer.from) * progress + TINY;
+            Some((bank.strides.get(layer.stride as usize)?, f64::from(weight)))
+        })
+    };
+    let weights: f64 = synced().map(|(_, weight)| weight).sum();
+    let seconds = |ahead: i32| {
+        let own = |stride: &Stride| bank.strides[(stride.first + (stride.ordinal + ahead) % stride.count) as usize];
+        synced().map(|(stride, weight)| weight * f64::from(own(stride).seconds.max(TINY))).sum::<f64>() / weights
+    };
+    // After a round, every layer is in the same stride again.
+    let round = (1..MAX_ROUND).find(|round| synced().all(|(stride, _)| round % stride.count == 0)).unwrap_or(MAX_ROUND);
+    let (whole, into) = ((0..round).map(seconds).sum::<f64>(), mix.phase * seconds(0) + played);
+    let rounds = (into / whole).floor();
+    let (mut left, mut ahead) = (into - rounds * whole, 0);
+    while ahead + 1 < round && left >= seconds(ahead) {
+        (left, ahead) = (left - seconds(ahead), ahead + 1);
+    }
+    rounds * f64::from(round) + f64::from(ahead) + left / seconds(ahead)
 }
 
 /// Makes the `synced` lanes of a span follow the phase, and gives the stride that each lane ends in.

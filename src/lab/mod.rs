@@ -4,5 +4,5 @@ pub mod measure;
 mod random;
 pub mod reference;
 pub mod streaming;
-pub mod timer;
 pub mod stress;
+pub mod timer;

@@ -99,7 +99,9 @@ fn warps_and_attachments(crowd: &mut Crowd, ids: &[AgentId], index: usize) -> ro
     let (id, warp) = (&[ids[index]], Warp::new().position([2.0, 1.0, -1.0]).heading(2.0));
     match index % 4 {
         0 => crowd.montage(id, &[Montage::new(clip(index / 4))]).and_then(|()| crowd.warp(id, &[warp])),
-        1 => crowd.play(id, &[Play::new(clip(5))]).and_then(|()| crowd.warp(id, &[warp.point([0.3, 1.0, 0.5]).max_stretch(2.0)])),
+        1 => crowd
+            .play(id, &[Play::new(clip(5))])
+            .and_then(|()| crowd.warp(id, &[warp.point([0.3, 1.0, 0.5]).max_stretch(2.0)])),
         _ => {
             let attach = Attach::new(ids[index - 1]).offset([0.5, 1.0, -0.2]).angle(1.0);
             crowd.attach(id, &[attach.sync(index.is_multiple_of(3)).drives_owner(index.is_multiple_of(5))])

@@ -1,0 +1,63 @@
+//! The right values for faults that stress runs have found.
+
+use rootstep::{
+    AgentId, Attach, Bank, Blend, Clip, ClipId, ClipSettings, Crowd, Options, Play, Playback, RootTrack, Spawn,
+};
+
+const FIRST: ClipId = ClipId::from_index(0);
+const SECOND: ClipId = ClipId::from_index(1);
+
+/// A second at 1 m/s along +Z, turning by `yaw` on the way.
+fn glide(name: &str, yaw: f64, settings: &ClipSettings) -> Clip {
+    let keys = [(0.0, [0.0; 3], [0.0; 3]), (1.0, [0.0, 0.0, 1.0], [yaw, 0.0, 0.0])];
+    RootTrack::from_angles(keys).unwrap().bake(name, settings).unwrap()
+}
+
+fn crowd(clips: &[Clip], agents: &[Spawn]) -> (Crowd, Vec<AgentId>) {
+    let mut crowd = Crowd::with_options(Bank::new(clips).unwrap(), Options::new().events(64)).unwrap();
+    let ids = crowd.spawn(agents.iter().copied()).unwrap().to_vec();
+    (crowd, ids)
+}
+
+#[test]
+fn a_limping_clip_keeps_its_pace_over_many_synced_strides_in_one_pass() {
+    let limp = glide("limp", 0.0, &ClipSettings::new().marker("left", 0.0).marker("right", 0.2));
+    for rate in [100.0, -100.0] {
+        let (mut crowd, ids) = crowd(std::slice::from_ref(&limp), &[Spawn::new(FIRST).rate(rate)]);
+        crowd.blend(&ids, &[Blend::new(&[(FIRST, 1.0)]).unwrap().sync(true)]).unwrap();
+        crowd.step(0.025).unwrap();
+        assert!((crowd.positions()[2][0] - rate * 0.025).abs() < 1e-4);
+    }
+}
+
+#[test]
+fn a_still_ping_pong_hands_over_to_the_clip_that_is_queued() {
+    let still = RootTrack::from_angles([(0.0, [0.0; 3], [0.0; 3])]).unwrap();
+    let still = still.bake("still", &ClipSettings::new().playback(Playback::PingPong)).unwrap();
+    let (mut crowd, ids) = crowd(&[still, glide("glide", 0.0, &ClipSettings::new())], &[Spawn::new(FIRST)]);
+    crowd.play(&ids, &[Play::new(FIRST).then(SECOND)]).unwrap();
+    crowd.step(0.5).unwrap();
+    assert!((crowd.positions()[2][0] - 0.5).abs() < 1e-6);
+}
+
+#[test]
+fn a_loop_that_is_locked_to_a_finished_one_shot_stands_still() {
+    let once = glide("once", 0.0, &ClipSettings::new().playback(Playback::Once));
+    let (mut crowd, ids) = crowd(&[once, glide("loop", 0.0, &ClipSettings::new())], &[FIRST, SECOND].map(Spawn::new));
+    crowd.attach(&ids[1..], &[Attach::new(ids[0]).sync(true).drives_owner(true)]).unwrap();
+    (0..12).for_each(|_| crowd.step(0.25).unwrap());
+    assert!((crowd.positions()[2][0] - 1.0).abs() < 1e-6);
+    assert_eq!(crowd.events(), []);
+}
+
+#[test]
+fn inertia_that_takes_a_pass_beyond_half_a_turn_does_not_reverse_its_travel() {
+    // At this rate, one pass of the two clips turns by 4 and 3 radians.
+    let clips = [glide("sharp", 4.0, &ClipSettings::new()), glide("gentle", 3.0, &ClipSettings::new())];
+    let (mut crowd, ids) = crowd(&clips, &[Spawn::new(FIRST).rate(30.0)]);
+    crowd.play(&ids, &[Play::new(SECOND).inertialize(100.0)]).unwrap();
+    crowd.step(1.0 / 30.0).unwrap();
+    // The second clip's metre along +Z, swung by half of the extra radian.
+    let [x, _, z] = crowd.agent(ids[0]).unwrap().position();
+    assert!((libm::atan2(x, z) - 0.5).abs() < 0.05, "{x}, {z}");
+}
