@@ -53,7 +53,8 @@ impl Families {
     /// Notes that links have been added, and makes the room that sorting them will need.
     pub(super) fn make_room(&mut self, store: &Store) {
         let links: usize = store.sides.iter().map(|side| side.link.len()).sum();
-        self.stale |= links > 0 || !self.members.is_empty();
+        // Even with no links, a snapshot may bring masks that were made for some.
+        self.stale = true;
         self.members.clear();
         self.driven.clear();
         self.members.reserve(links);

@@ -75,8 +75,8 @@ fn start_queued<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context: &C
     let (playing, backward) = (&pass.span.playing, pass.rate.lt(0.0));
     let instant = playing.instant() * pass.rate.max(pass.rate * -1.0).max(1.0);
     let at_end = !(pass.clock + instant).lt(playing.length.to_f64());
-    let at_start = !pass.clock.gt(instant) | !playing.keys_per_second.gt(0.0);
-    let ended: M<L> = pass.queued & ((backward & at_start) | (!backward & at_end));
+    let (at_start, still) = (!pass.clock.gt(instant), !playing.keys_per_second.gt(0.0));
+    let ended: M<L> = pass.queued & (still | (backward & at_start) | (!backward & at_end));
     if !ended.any() {
         return;
     }

@@ -29,7 +29,9 @@ pub(super) fn cut<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context: 
         pass.queued = seats.within(&block.side.queue.mask()) & active;
         let end = playing.length.to_f64().only(!pass.rate.lt(0.0));
         let moving = pass.rate.lt(0.0) | pass.rate.gt(0.0);
-        dt = sooner(dt, pass.queued & moving, ((end - pass.clock) / speed).max(0.0));
+        // A still pose is at both its ends at once.
+        let seconds = ((end - pass.clock) / speed).max(0.0).only(playing.keys_per_second.gt(0.0));
+        dt = sooner(dt, pass.queued & moving, seconds);
     }
     if let Some(rows) = seats.rows(block.side.warp.used(), active) {
         let warp = rows.get();

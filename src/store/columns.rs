@@ -182,6 +182,15 @@ macro_rules! columns {
             }
         }
 
+        impl BlockColumns<'_> {
+            pub(crate) fn reborrow(&mut self) -> BlockColumns<'_> {
+                BlockColumns {
+                    $($name: self.$name,)*
+                    $($output: self.$output.as_mut().map(|all| all.each_mut().map(|one| &mut **one)),)*
+                }
+            }
+        }
+
         impl Span<'_> {
             pub(super) fn take(&mut self, count: usize) -> Self {
                 Self {

@@ -142,7 +142,8 @@ impl<'a> Mixer<'a> {
         }
         let (ordinal, phase) = stride_at(view, by_footfalls, clock);
         self.phase = phase;
-        if can_join && self.layers[anchor].pace == 1.0 {
+        // A one-shot at its end would jump to its start, so it fades out instead.
+        if can_join && self.layers[anchor].pace == 1.0 && clock < view.track().length() {
             let stride = view.strides(by_footfalls)[ordinal];
             (self.layers[anchor].stride, self.layers[anchor].clock) =
                 (stride.first + stride.ordinal, clock % view.track().length());

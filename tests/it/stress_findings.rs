@@ -1,7 +1,8 @@
 //! The right values for faults that stress runs have found.
 
 use rootstep::{
-    AgentId, Attach, Bank, Blend, Clip, ClipId, ClipSettings, Crowd, Options, Play, Playback, RootTrack, Spawn,
+    AgentId, Apply, Attach, Bank, Blend, Clip, ClipId, ClipSettings, Crowd, Options, Play, Playback, RootTrack,
+    Settings, Spawn, Steer,
 };
 
 const FIRST: ClipId = ClipId::from_index(0);
@@ -31,13 +32,15 @@ fn a_limping_clip_keeps_its_pace_over_many_synced_strides_in_one_pass() {
 }
 
 #[test]
-fn a_still_ping_pong_hands_over_to_the_clip_that_is_queued() {
+fn a_still_ping_pong_hands_over_at_once_in_either_direction() {
     let still = RootTrack::from_angles([(0.0, [0.0; 3], [0.0; 3])]).unwrap();
     let still = still.bake("still", &ClipSettings::new().playback(Playback::PingPong)).unwrap();
-    let (mut crowd, ids) = crowd(&[still, glide("glide", 0.0, &ClipSettings::new())], &[Spawn::new(FIRST)]);
+    let clips = [still, glide("glide", 0.0, &ClipSettings::new())];
+    let (mut crowd, ids) = crowd(&clips, &[1.0, -1.0].map(|rate| Spawn::new(FIRST).rate(rate)));
     crowd.play(&ids, &[Play::new(FIRST).then(SECOND)]).unwrap();
     crowd.step(0.5).unwrap();
-    assert!((crowd.positions()[2][0] - 0.5).abs() < 1e-6);
+    let [_, _, z] = crowd.positions();
+    assert!((z[0] - 0.5).abs() < 1e-6 && (z[1] + 0.5).abs() < 1e-6, "{z:?}");
 }
 
 #[test]
@@ -60,4 +63,43 @@ fn inertia_that_takes_a_pass_beyond_half_a_turn_does_not_reverse_its_travel() {
     // The second clip's metre along +Z, swung by half of the extra radian.
     let [x, _, z] = crowd.agent(ids[0]).unwrap().position();
     assert!((libm::atan2(x, z) - 0.5).abs() < 0.05, "{x}, {z}");
+}
+
+#[test]
+fn a_steered_agent_under_a_controller_decides_the_same_with_deltas_off() {
+    let hash = |deltas: bool| {
+        let mut crowd = Crowd::with_options(Bank::builtin(), Options::new().deltas(deltas)).unwrap();
+        let ids = crowd.spawn([Spawn::new(crowd.bank().find("walk").unwrap())]).unwrap().to_vec();
+        crowd.set(&ids, &[Settings::new().apply(Apply::Controller)]).unwrap();
+        crowd.steer(&ids, &[Steer::to([1.0, 0.0, -1.0])]).unwrap();
+        crowd.step(3.0).unwrap();
+        crowd.hash()
+    };
+    assert_eq!(hash(false), hash(true));
+}
+
+#[test]
+fn a_finished_one_shot_fades_into_a_synced_blend_from_its_last_pose() {
+    let bank = Bank::builtin();
+    let (sit, walk) = (bank.clip(bank.find("sit_left").unwrap()).unwrap(), bank.find("walk").unwrap());
+    let mut crowd = Crowd::new(bank.clone());
+    let ids = crowd.spawn([Spawn::new(sit.id()).clip_time(sit.duration())]).unwrap().to_vec();
+    let seated = crowd.poses().unwrap()[1][0];
+    crowd.blend(&ids, &[Blend::new(&[(walk, 1.0)]).unwrap().sync(true).fade(0.5)]).unwrap();
+    crowd.blend(&ids, &[Blend::new(&[(sit.id(), 1.0)]).unwrap().sync(true).fade(0.5)]).unwrap();
+    crowd.step(0.0).unwrap();
+    assert!((crowd.poses().unwrap()[1][0] - seated).abs() < 1e-6);
+}
+
+#[test]
+fn a_snapshot_taken_just_after_a_detach_restores_a_free_agent() {
+    let (mut crowd, ids) = crowd(&[glide("glide", 0.0, &ClipSettings::new())], &[Spawn::new(FIRST); 2]);
+    crowd.attach(&ids[1..], &[Attach::new(ids[0]).sync(true).drives_owner(true)]).unwrap();
+    crowd.step(0.25).unwrap();
+    crowd.detach(&ids[1..]).unwrap();
+    let snapshot = crowd.snapshot().unwrap();
+    crowd.step(0.25).unwrap();
+    crowd.restore(&snapshot).unwrap();
+    crowd.step(0.25).unwrap();
+    assert!(crowd.positions()[2].iter().all(|z| (z - 0.5).abs() < 1e-6), "{:?}", crowd.positions());
 }

@@ -19,7 +19,7 @@ impl Walk<'_> {
     /// Seconds until a warp's window opens and closes, if its clip is going forward.
     pub(super) fn window(&self) -> Option<[f64; 2]> {
         let ((clip, phase), rate) = (self.agent.showing(), self.showing_rate());
-        let warp = self.agent.warp.filter(|_| rate > 0.0)?;
+        let warp = self.agent.warp.filter(|_| rate > 0.0 && self.clip(clip).cycle > 0.0)?;
         Some(warp.window.map(|edge| (edge - phase) * self.clip(clip).cycle / rate))
     }
 

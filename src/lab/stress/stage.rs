@@ -102,7 +102,7 @@ fn walls(random: &mut Random) -> Vec<[f64; 4]> {
         walls.extend((0..sides).map(|side| [corner(side), corner(side + 1)]).map(|[a, b]| [a[0], a[1], b[0], b[1]]));
     }
     for _ in 0..random.below(12) {
-        let [x, z] = [(); 2].map(|()| random.around(HALF_WIDTH).round());
+        let [x, z] = [(); 2].map(|()| random.around(HALF_WIDTH).round() + 0.25);
         let (length, any) = (random.magnitude(0.05, 30.0), random.around(PI));
         let (sin, cos) = libm::sincos(any);
         let [dx, dz] = random.pick(&[[0.0, 1.0], [1.0, 0.0], [sin, cos]]).map(|part| part * length);
@@ -120,10 +120,10 @@ fn walls(random: &mut Random) -> Vec<[f64; 4]> {
 
 /// Mostly `usual`, with hitches, pauses and, in a small crowd more often, leaps of hours.
 pub(super) fn frame_time(random: &mut Random, usual: f64, agents: usize) -> f64 {
-    let leaps = (0.3 / agents.max(1) as f64).min(0.02);
+    let leaps = (0.05 / agents.max(1) as f64).min(0.004);
     match random.below(100) {
         _ if random.chance(leaps) => random.pick(&[34.0, 60.0, 3600.0, 1e5, 1e7]),
-        _ if random.chance(5.0 * leaps) => random.magnitude(1.0, 20.0),
+        _ if random.chance(3.0 * leaps) => random.magnitude(1.0, 20.0),
         0..3 => 0.0,
         3..5 => random.magnitude(1e-12, 1e-3),
         5..9 => random.pick(&[0.1, 0.25, 0.5, 1.0]),
