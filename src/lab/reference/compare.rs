@@ -37,12 +37,12 @@ struct Doubt {
 }
 
 impl Doubt {
-    fn from_expected(&self, value: f64) -> f64 {
+    fn stray(&self, value: f64) -> f64 {
         if self.expected.is_angle { wrapped(value - self.expected.value) } else { value - self.expected.value }
     }
 
     fn widen(&mut self, value: f64) {
-        let difference = self.from_expected(value);
+        let difference = self.stray(value);
         self.spread = [self.spread[0].min(difference), self.spread[1].max(difference)];
     }
 
@@ -50,7 +50,7 @@ impl Doubt {
     fn is_explained(&self) -> bool {
         let [low, high] = self.spread;
         let reach = high - low + self.expected.tolerance;
-        (low - reach..=high + reach).contains(&self.from_expected(self.actual))
+        (low - reach..=high + reach).contains(&self.stray(self.actual))
     }
 }
 

@@ -52,7 +52,7 @@ impl Ground {
         let mut all = Vec::new();
         for (axis, from, pace) in [(0, start.x, direction.x), (1, start.z, direction.z)] {
             let lines = (0..=self.cells()[axis]).map(|line| self.origin[axis] - from + line as f64 * self.cell);
-            all.extend(lines.map(|gap| gap / pace).filter(|&distance| distance >= 0.0 && distance < 1e30));
+            all.extend(lines.map(|gap| gap / pace).filter(|distance| (0.0..1e30).contains(distance)));
         }
         all.sort_by(f64::total_cmp);
         all

@@ -65,23 +65,24 @@ pub struct Violation {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
     /// The check: the invariants, the reference, a refusal or a twin.
-    pub check: String,
+    pub check: Box<str>,
     /// The step or command that came just before.
-    pub after: String,
+    pub after: Box<str>,
     /// The agent's stable number, unless it concerns the whole crowd.
     pub agent: Option<u64>,
     /// The field's name.
-    pub field: String,
+    pub field: Box<str>,
     /// The right value.
-    pub expected: String,
+    pub expected: Box<str>,
     /// The crowd's.
-    pub actual: String,
+    pub actual: Box<str>,
 }
 
 impl Finding {
     fn new(check: impl Display, mismatch: Mismatch) -> Self {
         let Mismatch { agent, field, expected, actual } = mismatch;
-        Self { check: check.to_string(), after: String::new(), agent: Some(agent), field, expected, actual }
+        let [check, field, expected, actual] = [check.to_string(), field, expected, actual].map(Box::from);
+        Self { check, after: Box::default(), agent: Some(agent), field, expected, actual }
     }
 
     fn of_crowd(check: impl Display, field: impl Display, expected: impl Display, actual: impl Display) -> Self {
@@ -100,7 +101,7 @@ impl Finding {
     }
 
     fn after(self, what: impl Display) -> Self {
-        Self { after: what.to_string(), ..self }
+        Self { after: what.to_string().into(), ..self }
     }
 }
 
