@@ -137,6 +137,11 @@ fn print(reports: &[ClipReport]) -> Result<()> {
     }
 }
 
-fn parse_share(text: &str) -> Result<f64, std::num::ParseFloatError> {
-    text.strip_suffix('%').map_or_else(|| text.parse(), |percent| Ok(percent.trim().parse::<f64>()? / 100.0))
+/// A bare 5 is refused: as a share, it would let nearly any clip pass.
+fn parse_share(text: &str) -> Result<f64> {
+    let share = match text.strip_suffix('%') {
+        Some(percent) => percent.trim().parse::<f64>().ok().map(|percent| percent / 100.0),
+        None => text.parse().ok().filter(|share| *share < 1.0),
+    };
+    share.ok_or_else(|| Error::argument("give a share under 1, such as 0.05, or a percentage, such as 5%"))
 }

@@ -1,6 +1,6 @@
 //! The order in which settings turn a root track into a clip.
 
-use super::cycle::best_cycle;
+use super::cycle::{best_cycle, mend_footfalls};
 use super::feet::Footwork;
 use super::resample::resample;
 use super::split::Split;
@@ -39,13 +39,16 @@ impl RootTrack {
         }
         let playback = settings.playback.unwrap_or(self.source.playback);
         let footwork = self.source.feet.as_ref().and_then(|feet| Footwork::new(feet, &take, self.source.figure_height));
-        let markers = self.markers_of(&take, footwork.as_ref(), playback == Playback::Loop);
+        let mut markers = self.markers_of(&take, footwork.as_ref(), playback == Playback::Loop);
         let yaw = Yaw::new(&take)?;
         let range = match settings.range {
             None => (0.0, take.duration()),
             Some(ClipRange::Seconds(from, to)) => within(&take, from, to)?,
             Some(ClipRange::Cycle) => best_cycle(&take, &yaw, footwork.as_ref(), &markers, &mut warnings)?,
         };
+        if matches!(settings.range, Some(ClipRange::Cycle)) {
+            mend_footfalls(&mut markers, range);
+        }
         let duration = range.1 - range.0;
         if duration < SHORTEST_CLIP && take.times.len() > 1 {
             return Err(Error::argument(format!("the clip lasts {duration:e} s, under the limit of a microsecond"))

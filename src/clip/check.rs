@@ -115,7 +115,7 @@ impl Clip {
         let sideways = measured.distance * libm::sin(off_axis(direction));
         if (2.0..DELIBERATE_DEG).contains(&slant.to_degrees()) && sideways.abs() > 0.02 * self.stature() {
             let message = format!("each loop drifts {:.3} m sideways in {:.2} m", sideways.abs(), measured.distance);
-            let fix = "set lateral = \"none\" or forward = \"travel\" if it should go straight ahead";
+            let fix = "if it should go straight ahead, set forward = \"travel\", or lateral = \"none\" with close_loop";
             found.push(Finding::new(Fault::Drift, (sideways.abs(), "m"), message, fix));
         }
         if yaw.abs() > 1.0 {

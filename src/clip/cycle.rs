@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 /// The seconds that a cycle may last.
 const SHORTEST: f64 = 0.3;
 const LONGEST: f64 = 3.0;
+/// Within this share of a cycle, a footfall on one side of the seam is the same as one on the other.
+const SEAM_SHARE: f64 = 0.15;
 /// A long take with sparse keys is looked at in no more frames than this.
 const MOST_FRAMES: f64 = 200_000.0;
 
@@ -65,6 +67,24 @@ pub(super) fn best_cycle(
     let (from, to) = (start as f64 * step, (end as f64 * step).min(take.duration()));
     warnings.push(format!("took the cycle from {from:.3} to {to:.3} s"));
     Ok((from, to))
+}
+
+/// A cycle is a little longer or shorter than its stride, so a footfall near the seam may be in it twice, or not at all.
+pub(super) fn mend_footfalls(markers: &mut Vec<Marker>, (from, to): (f64, f64)) {
+    let (duration, near) = (to - from, SEAM_SHARE * (to - from));
+    for foot in ["left", "right"] {
+        let within = |from: f64, to: f64| -> Vec<usize> {
+            let fits = |&at: &usize| markers[at].name == foot && (from..=to).contains(&markers[at].time);
+            (0..markers.len()).filter(fits).collect()
+        };
+        match (&within(from, to)[..], within(from - near, to + near).first()) {
+            (&[first, .., last], _) if markers[last].time - markers[first].time > duration - near => {
+                markers.remove(last);
+            }
+            ([], Some(&outside)) => markers[outside].time = from + (markers[outside].time - from).rem_euclid(duration),
+            _ => {}
+        }
+    }
 }
 
 fn no_cycle() -> Error {

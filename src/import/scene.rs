@@ -74,9 +74,14 @@ pub(super) fn choose(animations: &[Animation], wanted: Option<&str>, stem: &str)
     Ok(chosen)
 }
 
-/// Blender's FBX takes are named `Armature|Walk`.
+/// Blender's FBX takes are named `Armature|Walk`, and those that it imported `Armature|Walk|BaseLayer`.
 fn short_name(name: &str) -> &str {
-    name.rsplit('|').next().unwrap_or(name).trim()
+    let is_layer = |part: &str| {
+        let letters: String = part.chars().filter(char::is_ascii_alphabetic).collect();
+        ["Layer", "BaseLayer", "AnimLayer", "BaseAnimation"].iter().any(|layer| layer.eq_ignore_ascii_case(&letters))
+    };
+    let take = name.rsplit_once('|').filter(|(take, last)| take.contains('|') && is_layer(last));
+    take.map_or(name, |(take, _)| take).rsplit('|').next().unwrap_or(name).trim()
 }
 
 fn find(animations: &[Animation], usable: &[Chosen], wanted: &str) -> Result<usize> {

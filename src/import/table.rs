@@ -263,7 +263,13 @@ impl Row<'_> {
     /// Unquoted decimal commas in a file of commas would shift every later column.
     fn check_width(&self) -> Result<()> {
         let width = self.table.headings.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1);
-        if self.cells.iter().skip(width).any(|cell| Numeral::new(cell.trim()).value('.').is_some()) {
+        let is_number = |cell: &str| Numeral::new(cell.trim()).value('.').is_some();
+        // A shift by one cell ends in a column of text, if the last is one.
+        let mut labels = (0..self.table.columns.len()).filter(|&at| self.table.columns[at].quantity == Quantity::Label);
+        let is_shifted = self.table.separator == b','
+            && self.cells.len() > self.table.headings.len()
+            && labels.any(|column| is_number(self.text(column)));
+        if is_shifted || self.cells.iter().skip(width).any(is_number) {
             return Err(Error::data(format!("{} values, but the header names {width} columns", self.cells.len()))
                 .with_help("name every column; numbers with decimal commas need semicolons between them"));
         }
@@ -289,28 +295,30 @@ struct Header {
 }
 
 impl Header {
-    /// The first line that has every required column under some separator, or else the line that has most.
+    /// The line above the data that names most columns under some separator. A title or a comment may name them too.
     fn find(text: &str, columns: &[Column]) -> Result<Self> {
-        let (mut best, mut end) = (None::<((bool, usize), Self)>, 0);
+        let (mut best, mut end) = (None::<((bool, bool, usize), Self)>, 0);
         let lines = text.split_inclusive('\n').zip(1..).map(|(content, line)| {
             end += content.len();
-            (content.trim_start_matches('#').trim_matches([' ', '\n']), line, end)
+            (content.trim_start_matches('#').trim_matches([' ', '\n']), content.starts_with('#'), line, end)
         });
-        for (content, line, end) in lines.filter(|(content, ..)| !content.is_empty()).take(MAX_TITLE_LINES) {
+        for (content, is_comment, line, end) in lines.filter(|(text, ..)| !text.is_empty()).take(MAX_TITLE_LINES) {
+            let numbers = content.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
+            let is_data = !is_comment && numbers.count() > 2;
+            if is_data && best.as_ref().is_some_and(|((complete, ..), _)| *complete) {
+                break;
+            }
             for separator in *b",;\t| " {
                 let headings = split(content, separator);
                 let simple: Vec<String> = headings.iter().map(|heading| simplified(heading)).collect();
                 let has = |column: &&Column| simple.iter().any(|heading| column.matches(heading).is_some());
                 let complete = columns.iter().filter(|column| column.required).all(|column| has(&column));
-                let score = (complete, columns.iter().filter(has).count());
+                let score = (complete, complete && !is_comment, columns.iter().filter(has).count());
                 // Split at spaces, a comment that describes the columns would pass for a header.
                 let is_prose = separator == b' ' && content.contains([',', ';', '\t', '|']);
-                if !is_prose && score.1 > 0 && best.as_ref().is_none_or(|(most, _)| score > *most) {
+                if !is_prose && score.2 > 0 && best.as_ref().is_none_or(|(most, _)| score > *most) {
                     best = Some((score, Self { line, end, separator, headings }));
                 }
-            }
-            if best.as_ref().is_some_and(|((complete, _), _)| *complete) {
-                break;
             }
         }
         best.map(|(_, header)| header).ok_or_else(|| {
@@ -352,7 +360,15 @@ fn reader(text: &str, separator: u8) -> csv::Reader<&[u8]> {
 
 fn split(line: &str, separator: u8) -> Vec<String> {
     if separator == b' ' {
-        return line.split_whitespace().map(|cell| unquoted(cell).to_owned()).collect();
+        let mut headings: Vec<String> = Vec::new();
+        for word in line.split_whitespace().map(unquoted) {
+            match headings.last_mut() {
+                // The unit of `z (cm)` is no column of its own.
+                Some(heading) if word.starts_with(['(', '[']) => heading.extend([" ", word]),
+                _ => headings.push(word.to_owned()),
+            }
+        }
+        return headings;
     }
     let cells = reader(line, separator).into_records().next().and_then(Result::ok).unwrap_or_default();
     cells.iter().map(|cell| unquoted(cell).to_owned()).collect()

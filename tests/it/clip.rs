@@ -133,6 +133,7 @@ fn the_suggested_settings_mend_seam_and_drift() {
     assert_eq!(findings(&faulty, &ClipSettings::new(), &CheckSettings::new()).len(), 3);
     let mended = [
         ClipSettings::new().close_loop(true).forward(Forward::Travel).turn(0.0),
+        ClipSettings::new().close_loop(true).lateral(Share::None).yaw(Share::None),
         ClipSettings::new().playback(Playback::Once),
     ];
     for settings in mended {
@@ -149,4 +150,23 @@ fn a_clip_is_held_to_a_wanted_distance_and_speed() {
         [(Fault::Distance, 1.5), (Fault::Speed, 1.5)]
     );
     assert!(walk().bake("a", &ClipSettings::new()).unwrap().check(&CheckSettings::new().tolerance(f64::NAN)).is_err());
+}
+
+#[test]
+fn a_cycle_has_each_footfall_once_though_its_stride_is_shorter_or_longer() {
+    // The take repeats only from 0.1 to 1.1 s.
+    let key = |frame: u32| {
+        let t = f64::from(frame) / 50.0;
+        let height = 0.9 + 0.05 * libm::sin(TAU * t) + 5.0 * (t - 1.14).max(0.0) - 5.0 * (0.06 - t).max(0.0);
+        (t, [0.0, height, t], [0.0; 3])
+    };
+    for (lefts, wanted) in [([0.12, 1.08], 0.02), ([0.07, 1.13], 0.97)] {
+        let take = RootTrack::from_angles((0..=60).map(key)).unwrap().with_marker("right", 0.6).unwrap();
+        let take = lefts.into_iter().try_fold(take, |take, time| take.with_marker("left", time)).unwrap();
+        let clip = take.bake("cycle", &ClipSettings::new().range(ClipRange::Cycle)).unwrap();
+        let times = |foot: &str| -> Vec<f64> {
+            clip.markers().iter().filter(|m| m.name == foot).map(|m| (m.time * 100.0).round() / 100.0).collect()
+        };
+        assert_eq!((times("left"), times("right")), (vec![wanted], vec![0.5]));
+    }
 }

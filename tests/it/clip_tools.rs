@@ -138,6 +138,8 @@ fn check_fails_on_a_fault_and_gives_its_figure_and_fix() {
         ("climb.csv --allow seam", 0),
         ("walk.csv --want-distance 1.55 --want-speed 1.45", 0),
         ("walk.csv --want-distance 1.55 --tolerance 1%", 1),
+        ("walk.csv --want-distance 1.55 --tolerance 0.01", 1),
+        ("walk.csv --want-speed 4 --tolerance 5", 2),
         ("walk.csv --want-speed 2", 1),
         ("walk.csv --want-speed -2", 2),
         (". --playback once --transition walk climb", 0),

@@ -27,6 +27,9 @@ fn every_way_of_saving_gives_the_same_clip() {
         CLEAN.replace('\n', ",\"a note,\nover two lines\"\n").replacen("\"a note,\nover two lines\"", "notes", 1),
         CLEAN.replace("1250.5", "\"1,250.5\"").replace("-0.25", "(0.25)").replace("-0.5", "\u{2212}0.5"),
         format!("sep=,\nWalk, take 3\n# x and z in metres\n\n{CLEAN}"),
+        format!("Position t x y z of the hero\n{CLEAN}"),
+        format!("# t, x, y, z, yaw_deg, pitch_deg\n# 30 fps, take 2 of 3\n{CLEAN}"),
+        CLEAN.replace(',', " ").replace("t x y z yaw_deg", "t (s) x [m] y z yaw (deg)"),
         "yaw_deg,z,y,x,t\n0,0,0.9,0,0\n10,1250.5,0.9,-0.25,0.5\n20,2500.125,0.9,-0.5,1".into(),
         german.replace("1250", "1.250").replace("2500", "2\u{a0}500"),
         german,
@@ -43,6 +46,8 @@ fn what_could_be_misread_is_refused_with_its_line() {
         ("t;x;y;z;yaw_deg\n0;0;0;0;0\n1;0;0;1.250;0\n", "line 3: \"1.250\" could be 1.25 or 1250"),
         ("t;x;y;z;yaw_deg\n0;0;0,9;0;0\n\n\n1;0;0.9;1;0\n", "line 5: \"0.9\" in column y"),
         ("t,x,y,z,yaw_deg\n0,0,0,9,0,0\n", "line 2: 6 values"),
+        ("t,x,y,z,yaw_deg,marker\n0,0,0,0,0,\n1,0,0,1,4,0,\n", "line 3: 7 values"),
+        ("t,x,y,z,yaw_deg,marker\n0,0,0,0,0,left\n1,0,0,1,4,0,right\n", "line 3: 7 values"),
         ("t,x,y,z,yaw\n0,0,0,0,0\n", "degrees or in radians"),
         ("t,x,y,z,yaw_deg,pitch\n0,0,0,0,0,0\n", "pitch_deg or pitch_rad"),
         ("t,x,X,y,z,yaw_deg\n0,0,0,0,0,0\n", "could both be x"),
@@ -103,4 +108,16 @@ fn a_misspelt_optional_column_gets_a_warning() {
 fn more_than_a_million_rows_are_refused() {
     let rows: String = (0..=1_000_000).map(|time| format!("{time},0,0,0,0\n")).collect();
     assert_eq!(assert_refused("a.csv", format!("t,x,y,z,yaw_deg\n{rows}"), "million").kind(), ErrorKind::Limit);
+}
+
+#[test]
+fn a_unit_after_a_space_belongs_to_its_heading() {
+    assert_near(read("a.csv", "t yaw_deg x y z (cm)\n0 0 0 0 0\n1 0 0 0 140\n").travel(), [0.0, 0.0, 1.4], 1e-9);
+}
+
+#[test]
+fn footfalls_may_be_in_any_letter_case() {
+    let text = "t,x,y,z,yaw_deg,marker\n0,0,0,0,0,Left\n1,0,0,1,0,RIGHT\n2,0,0,2,0,Clap\n3,0,0,3,0,7\n4,0,0,4,0,\n";
+    let clip = read_with("a.csv", text, &ClipSettings::new().mirror(true));
+    assert_eq!(clip.markers().iter().map(|m| m.name.as_str()).collect::<Vec<_>>(), ["right", "left", "Clap", "7"]);
 }

@@ -355,3 +355,25 @@ fn every_truncation_is_an_error_and_no_changed_byte_panics() {
         }
     }
 }
+
+#[test]
+fn takes_that_blender_imported_are_not_named_after_their_layer() {
+    let takes = ["Armature|Walk|BaseLayer", "Armature|Armature|Run|Layer0", "Armature|Jump", "Armature|Layer"];
+    let channels = [json!({"sampler": 0, "target": {"node": 0, "path": "translation"}})];
+    let animations =
+        takes.map(|name| json!({"name": name, "channels": channels, "samplers": [{"input": 0, "output": 1}]}));
+    // One key, at time zero and at the origin.
+    let file = json!({
+        "asset": {"version": "2.0"},
+        "nodes": [{"name": "Hips"}],
+        "buffers": [{"byteLength": 12, "uri": "data:application/octet-stream;base64,AAAAAAAAAAAAAAAA"}],
+        "bufferViews": [{"buffer": 0, "byteLength": 12}],
+        "accessors": [
+            {"bufferView": 0, "componentType": 5126, "count": 1, "type": "SCALAR"},
+            {"bufferView": 0, "componentType": 5126, "count": 1, "type": "VEC3"},
+        ],
+        "animations": animations,
+    });
+    let clips = Importer::new().read_bytes("a.gltf", file.to_string(), &ClipSettings::new()).unwrap();
+    assert_eq!(clips.iter().map(|clip| clip.name()).collect::<Vec<_>>(), ["Walk", "Run", "Jump", "Layer"]);
+}
