@@ -5,7 +5,7 @@ use super::families::chain;
 use super::slots::Slots;
 use crate::bank::{Bank, ClipId};
 use crate::error::{Error, Result};
-use crate::range::{MAX_FACTOR, MAX_METRES};
+use crate::range::{MAX_FACTOR, MAX_METRES, MAX_SPEED};
 use crate::store::{BLOCK, Drive, Layer, Role, Side, SteerRow, Store, WarpRow};
 
 /// A field, and what is wrong with it.
@@ -13,6 +13,13 @@ type Fault = String;
 
 fn require(holds: bool, field: &str, value: impl std::fmt::Display, rule: &str) -> Result<(), Fault> {
     if holds { Ok(()) } else { Err(format!("{field} is {value}, but must be {rule}")) }
+}
+
+/// Past this, the square of a number would not fit an `f32`.
+const MAX_STATE: f64 = 1e18;
+
+fn bounded(field: &str, values: &[f32], limit: f64) -> Result<(), Fault> {
+    values.iter().try_for_each(|value| require(f64::from(value.abs()) <= limit, field, value, "within its limit"))
 }
 
 /// Gives the first fault, with the number of its agent.
@@ -68,13 +75,17 @@ fn agent(store: &Store, slots: &Slots, bank: &Bank, row: usize) -> Result<(), Fa
     if let Some(drive) = side.drive.get(seat) {
         let least = drive.scale.min(drive.radius).min(drive.step_height);
         require(least >= 0.0, "a scale, radius or step height", least, "at least zero")?;
+        bounded("a scale or radius", &[drive.scale, drive.radius], MAX_FACTOR)?;
+        bounded("a velocity", &[drive.velocity_x, drive.velocity_y, drive.velocity_z, drive.turn_rate], MAX_SPEED)?;
     }
     if let Some(inertia) = side.inertia.get(seat) {
         require(inertia.half_life >= 1e-7, "a half-life", inertia.half_life, "positive")?;
+        bounded("a transition's state", bytemuck::cast_slice(std::slice::from_ref(inertia)), MAX_STATE)?;
     }
     if let Some(offset) = side.offset.get(seat) {
         let least = offset.decay.min(offset.rotation_decay).min(offset.max_distance).min(offset.max_yaw);
         require(least >= 0.0, "an offset's decay or limit", least, "at least zero")?;
+        bounded("an offset or its decay", &[offset.x, offset.z, offset.decay, offset.rotation_decay], MAX_STATE)?;
     }
     if let Some(warp) = side.warp.get(seat) {
         let montage = side.montage.get(seat).map(|montage| montage.clip);
@@ -86,8 +97,11 @@ fn agent(store: &Store, slots: &Slots, bank: &Bank, row: usize) -> Result<(), Fa
         )?;
         playhead(bank, montage.unwrap_or(columns.clip[row]), warp.to)?;
         require((0.0..=warp.to).contains(&warp.from), "a window's start", warp.from, "before its end")?;
+        bounded("a warp's point", &[warp.point_x, warp.point_y, warp.point_z], MAX_FACTOR)?;
+        bounded("a warp's target", &[warp.x, warp.y, warp.z].map(|part| part as f32), MAX_METRES)?;
     }
     if let Some(link) = side.link.get(seat) {
+        bounded("a follower's offset or delta", &[link.x, link.y, link.z, link.dx, link.dy, link.dz], MAX_FACTOR)?;
         require(
             slots.row(link.driver(), store).is_some(),
             "the driver",
@@ -138,6 +152,7 @@ fn mix(bank: &Bank, side: &Side, seat: usize, lead: i32) -> Result<(), Fault> {
     let mut sums = [0.0; 3];
     for layer in layers().chain([&lead]) {
         playhead(bank, layer.clip, layer.clock)?;
+        bounded("a layer's pace", &[layer.pace], MAX_STATE)?;
         let clip = bank.view(ClipId(layer.clip));
         let (first, count) = (clip.cycle().stride, 1 + if clip.has_footfalls() { clip.strides(true).len() } else { 0 });
         let own = layer.stride == Layer::FREE || (first..first + count as i32).contains(&layer.stride);

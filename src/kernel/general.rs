@@ -155,7 +155,7 @@ fn pass_once<L: Lanes>(passes: &mut [Pass<L>], block: &mut Block<'_>, context: &
     if context.events.is_some() {
         stage!(passes, context, Events, |pass| events::crossed(&pass.span, &pass.seats, block, context));
     }
-    stage!(passes, context, Extract, |pass| extract::lead(pass, context));
+    stage!(passes, context, Extract, |pass| (prefetch(&pass.seats, block), extract::lead(pass, context)));
     if mixes {
         stage!(passes, context, Mix, |pass| mix::mix(pass, block, context));
     }
@@ -204,6 +204,20 @@ fn ground_all<L: Lanes>(passes: &mut [Pass<L>], block: &mut Block<'_>, context: 
             },
         );
         context.lap(Stage::Ground);
+    }
+}
+
+/// Asks for what later vectors will need, while a stage that touches little memory runs.
+#[inline(always)]
+fn prefetch(seats: &Seats, block: &Block<'_>) {
+    let Some(seat) = seats.first_of_sixteen() else { return };
+    block.columns.prefetch_next(seat);
+    if let Some(next) = block.next {
+        next.drive.prefetch(seat);
+        next.offset.prefetch(seat);
+        next.steer.prefetch(seat);
+        next.mix.prefetch(seat);
+        next.layers[0].prefetch(seat);
     }
 }
 

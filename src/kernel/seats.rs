@@ -67,6 +67,12 @@ impl Seats {
         if self.gathered { self.seats[lane].into() } else { (usize::from(self.first) + lane) % BLOCK }
     }
 
+    /// The first seat, if the lanes are neighbours and it is a multiple of sixteen.
+    #[inline(always)]
+    pub(crate) fn first_of_sixteen(&self) -> Option<usize> {
+        (!self.gathered && self.first.is_multiple_of(16)).then_some(self.first.into())
+    }
+
     #[inline(always)]
     fn first<L: Lanes>(&self) -> usize {
         usize::from(self.first) & !(L::N - 1)

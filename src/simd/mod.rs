@@ -28,6 +28,18 @@ pub(crate) use vector::{D, F, I, M, Select, Value};
 /// The most lanes that any back end has.
 pub(crate) const MAX_LANES: usize = 16;
 
+/// Asks for the cache line at an address, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: a prefetch reads nothing and cannot fault, and every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(address.cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = address;
+}
+
 /// Declares operations that take some vectors and give one.
 macro_rules! operations {
     ($($name:ident($($argument:ident: $type:ident),*) -> $result:ident;)*) => {

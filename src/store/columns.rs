@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use bytemuck::Pod;
 
 use super::BLOCK;
+use crate::simd::prefetch;
 
 /// A growable column that starts on a cache line and is a whole number of blocks long.
 #[derive(Default)]
@@ -208,6 +209,27 @@ macro_rules! columns {
             }
         }
     };
+}
+
+impl BlockColumns<'_> {
+    /// Asks for sixteen agents' columns in the next block. The processor's own prefetcher loses track of
+    /// so many streams when each is touched only now and then.
+    #[inline(always)]
+    pub(crate) fn prefetch_next(&self, seat: usize) {
+        for column in [&self.x, &self.y, &self.z, &self.clock, &self.rate] {
+            prefetch(column.as_ptr().wrapping_add(BLOCK + seat));
+            prefetch(column.as_ptr().wrapping_add(BLOCK + seat + 8));
+        }
+        for column in [&self.heading, &self.clip] {
+            prefetch(column.as_ptr().wrapping_add(BLOCK + seat));
+        }
+        if let Some(deltas) = &self.deltas {
+            deltas.iter().for_each(|column| prefetch(column.as_ptr().wrapping_add(BLOCK + seat)));
+        }
+        if let Some(poses) = &self.poses {
+            poses.iter().for_each(|column| prefetch(column.as_ptr().wrapping_add(BLOCK + seat)));
+        }
+    }
 }
 
 fn front<'a, T>(items: &mut &'a mut [T], count: usize) -> &'a mut [T] {

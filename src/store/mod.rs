@@ -25,6 +25,8 @@ pub(crate) const BLOCK: usize = 256;
 pub(crate) struct Block<'a> {
     pub columns: BlockColumns<'a>,
     pub side: &'a mut Side,
+    /// The tables of the block that is stepped next, to prefetch.
+    pub next: Option<&'a Side>,
     /// Its agents sit in the first `len` seats. The rest hold zeros, which are safe to step.
     pub len: usize,
 }
@@ -64,7 +66,8 @@ impl<'a> Blocks<'a> {
     #[inline]
     pub(crate) fn get(&mut self, index: usize) -> Block<'_> {
         let len = (self.len - index * BLOCK).min(BLOCK);
-        Block { columns: self.columns.get(index), side: &mut self.sides[index], len }
+        let (sides, later) = self.sides.split_at_mut(index + 1);
+        Block { columns: self.columns.get(index), side: &mut sides[index], next: later.first(), len }
     }
 }
 
@@ -152,7 +155,7 @@ impl Store {
 
     pub(crate) fn block(&mut self, index: usize) -> Block<'_> {
         let len = (self.len - index * BLOCK).min(BLOCK);
-        Block { columns: self.columns.block(index), side: &mut self.sides[index], len }
+        Block { columns: self.columns.block(index), side: &mut self.sides[index], next: None, len }
     }
 
     /// A row's side tables, and its seat in them.

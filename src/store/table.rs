@@ -1,7 +1,7 @@
 //! A side table: packed rows for those of a block's agents that use one feature.
 
 use super::{BLOCK, Mask};
-use crate::simd::Record;
+use crate::simd::{Record, prefetch};
 
 #[derive(Clone)]
 pub(crate) struct Packed<T> {
@@ -42,6 +42,16 @@ impl<T: Record> Table<T> {
     #[inline]
     pub(crate) fn get_mut(&mut self, seat: usize) -> Option<&mut T> {
         self.0.as_mut().and_then(|packed| packed.rows.get_mut(packed.index[seat] as usize))
+    }
+
+    /// Asks for about the rows of sixteen agents from `seat` on, supposing that rows are in the order of seats.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, seat: usize) {
+        if let Some(packed) = self.0.as_deref().filter(|packed| !packed.rows.is_empty()) {
+            prefetch(&raw const packed.index[seat % BLOCK]);
+            let first = packed.rows.as_ptr().wrapping_add(seat * packed.rows.len() / BLOCK).cast::<[u8; 64]>();
+            (0..size_of::<T>() / 4).for_each(|line| prefetch(first.wrapping_add(line)));
+        }
     }
 
     fn packed(&mut self) -> &mut Packed<T> {

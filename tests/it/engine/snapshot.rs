@@ -73,6 +73,21 @@ fn a_damaged_snapshot_is_refused_and_one_with_a_good_checksum_is_refused_or_safe
 }
 
 #[test]
+fn a_snapshot_whose_numbers_would_overflow_is_refused() {
+    let (mut crowd, ids) = simple(&[AHEAD]);
+    crowd.play(&ids, &[Play::new(DASH).inertialize(0.1)]).unwrap();
+    let good = crowd.snapshot().unwrap().to_bytes();
+    // The file ends with the twenty numbers of the transition.
+    for at in (good.len() - 80..good.len()).step_by(4) {
+        let mut bytes = good.clone();
+        bytes[at..at + 4].copy_from_slice(&1.6e35f32.to_le_bytes());
+        reseal(&mut bytes);
+        let error = crowd.restore(&Snapshot::from_bytes(&bytes).unwrap()).unwrap_err();
+        assert!(error.message().contains("agent 0: a transition's state"), "{error}");
+    }
+}
+
+#[test]
 fn agents_moved_to_other_crowds_go_on_as_they_would_have_and_their_hashes_add_up() {
     let mut whole = motley(500, Options::new(), true);
     whole.step(0.05).unwrap();
