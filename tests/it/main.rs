@@ -6,6 +6,7 @@ mod clip;
 mod clip_data;
 mod clip_tools;
 mod engine;
+mod frozen;
 mod import;
 mod import_bvh;
 mod import_csv;
