@@ -12,7 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// A value is out of range, not finite, or does not fit the others.
     InvalidArgument,
-    /// An agent id is stale, or was never issued by this crowd.
+    /// An agent id is stale, or was never issued.
     UnknownAgent,
     /// A clip's name or id is not in the bank.
     UnknownClip,

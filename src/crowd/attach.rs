@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Crowd, paired};
 use crate::error::{Error, Result};
 use crate::range::{self, MAX_FACTOR, MAX_RADIANS};
-use crate::store::{AgentId, BLOCK, Heading, Link, Mixer};
+use crate::store::{AgentId, BLOCK, Heading, Link};
 
 /// What holds a follower to its driver, for [`Crowd::attach`].
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,6 +41,8 @@ impl Attach {
 
     /// Whether the topmost agent of the chain moves so that this follower makes its own delta, in place of its own
     /// motion. If several followers of one owner do, that with the lowest number counts.
+    ///
+    /// The owner meets walls and terrain in one sweep a step, so a fall from a ledge begins with the next step.
     pub fn drives_owner(self, drives_owner: bool) -> Self {
         Self { drives_owner, ..self }
     }
@@ -73,9 +75,7 @@ impl Crowd {
             side.fall.set(seat, None);
             side.pending.set(seat, None);
             if attach.sync {
-                let phase = self.store.columns.clock[driver] / self.lead(driver).track().length();
-                let clock = self.lead(row).settled(phase * self.lead(row).track().length());
-                Mixer::seek(&self.bank, &mut self.store.block(row / BLOCK), row % BLOCK, clock);
+                super::families::take_phase(&mut self.store, &self.bank, row, driver);
             }
         }
         self.families.make_room(&self.store);

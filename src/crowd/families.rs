@@ -15,7 +15,7 @@ use crate::kernel::follow::{Followers, GROUP};
 use crate::kernel::general::Cause;
 use crate::kernel::{Context, Stage};
 use crate::simd::Detected;
-use crate::store::{AgentId, BLOCK, Drive, Heading, Link, Mask, Store};
+use crate::store::{AgentId, BLOCK, Drive, Heading, Link, Mask, Mixer, Store};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Member {
@@ -50,7 +50,7 @@ impl Families {
         self.stale |= !self.members.is_empty();
     }
 
-    /// Notes that links have been added, and makes the room that sorting them will need.
+    /// Notes that links may have been added, and makes the room that sorting them will need.
     pub(super) fn make_room(&mut self, store: &Store) {
         let links: usize = store.sides.iter().map(|side| side.link.len()).sum();
         // Even with no links, a snapshot may bring masks that were made for some.
@@ -122,6 +122,19 @@ fn depth(store: &mut Store, slots: &Slots, row: usize) -> u32 {
 }
 
 impl Crowd {
+    /// Sorts the followers, and has those that keep a driver's phase catch up with any command that has changed it.
+    pub(super) fn begin_families(&mut self) {
+        let Self { bank, store, families, slots, .. } = self;
+        families.refresh(store, slots);
+        for (row, driver) in families.members.iter().map(|member| (member.row as usize, member.driver as usize)) {
+            if store.sides[row / BLOCK].locked.has(row % BLOCK) {
+                take_phase(store, bank, row, driver);
+                let before = phase(store, bank, driver);
+                link_mut(store, row).into_iter().for_each(|link| link.rate = before);
+            }
+        }
+    }
+
     pub(super) fn finish_families(&mut self, dt: f64) {
         let Self { backend, bank, world, events, timer, store, families, .. } = self;
         if families.members.is_empty() {
@@ -163,7 +176,8 @@ fn step_locked(store: &mut Store, bank: &Bank, backend: Detected, context: Conte
     for member in run {
         let (row, driver) = (member.row as usize, member.driver as usize);
         if store.sides[block].locked.has(row % BLOCK) {
-            let rate = locked_rate(store, bank, row, driver, context.dt);
+            let before = link(store, row).map_or(0.0, |link| link.rate);
+            let rate = locked_rate(store, bank, [row, driver], before, context.dt);
             link_mut(store, row).into_iter().for_each(|link| link.rate = rate);
             mask.set(row % BLOCK, true);
         }
@@ -173,21 +187,39 @@ fn step_locked(store: &mut Store, bank: &Bank, backend: Detected, context: Conte
     }
 }
 
-fn locked_rate(store: &Store, bank: &Bank, row: usize, driver: usize, dt: f64) -> f64 {
-    let columns = &store.columns;
-    let [own, drivers] = [row, driver].map(|row| bank.view(ClipId(columns.clip[row])).track());
-    let rate =
-        link(store, driver).filter(|link| link.flags & Link::SYNC != 0).map_or(columns.rate[driver], |link| link.rate);
-    let (own_phase, phase) = (columns.clock[row] / own.length(), columns.clock[driver] / drivers.length());
-    let mut cycles = phase - own_phase;
-    if !own.once() && !drivers.once() {
-        // The phases say nothing of whole cycles, but the driver's rate does.
-        cycles += libm::round(rate * dt * drivers.keys_per_second / drivers.length() - cycles);
-    } else if !own.once() && own_phase == 0.0 && (phase == 1.0 || (phase > 0.0 && rate < 0.0)) {
-        // The loop has followed the one-shot to its end, and wrapped there.
-        cycles -= 1.0;
+/// How far a row is through its lead clip's cycle, from 0 to 1.
+fn phase(store: &Store, bank: &Bank, row: usize) -> f64 {
+    store.columns.clock[row] / bank.view(ClipId(store.columns.clip[row])).track().length()
+}
+
+/// The cycles that a row's lead clip plays in a second at a rate of 1, and whether it loops.
+fn tempo(store: &Store, bank: &Bank, row: usize) -> (f64, bool) {
+    let (columns, (side, seat)) = (&store.columns, store.side(row));
+    let track = bank.view(ClipId(columns.clip[row])).track();
+    let pace = side
+        .mix
+        .get(seat)
+        .and_then(|_| Mixer::new(bank, columns.clip[row], columns.clock[row], side, seat).synced_pace());
+    (track.keys_per_second / track.length() * pace.map_or(1.0, f64::from), pace.is_some() || !track.once())
+}
+
+/// Puts a follower at its driver's phase, with no travel.
+pub(super) fn take_phase(store: &mut Store, bank: &Bank, row: usize, driver: usize) {
+    let clip = bank.view(ClipId(store.columns.clip[row]));
+    if clip.duration() > 0.0 {
+        let clock = clip.settled(phase(store, bank, driver) * clip.track().length());
+        Mixer::seek(bank, &mut store.block(row / BLOCK), row % BLOCK, clock);
     }
-    let rate = cycles * own.length() / (own.keys_per_second * dt);
+}
+
+/// The rate that takes a follower through as many cycles as its driver, whose phase was `before` when the step began.
+fn locked_rate(store: &Store, bank: &Bank, [row, driver]: [usize; 2], before: f64, dt: f64) -> f64 {
+    let (now, (drivers_tempo, loops)) = (phase(store, bank, driver), tempo(store, bank, driver));
+    let locked = link(store, driver).filter(|link| link.flags & Link::SYNC != 0);
+    let rate = locked.map_or(store.columns.rate[driver], |link| link.rate);
+    // The phases say nothing of whole cycles, but the driver's rate does.
+    let laps = if loops { libm::round(rate * dt * drivers_tempo - (now - before)) } else { 0.0 };
+    let rate = (now - before + laps) / (tempo(store, bank, row).0 * dt);
     if rate.abs() < 1e12 { rate } else { 0.0 }
 }
 
@@ -208,13 +240,15 @@ fn drive_owners(store: &mut Store, backend: Detected, context: Context<'_>, driv
             for (column, part) in store.columns.deltas.iter_mut().flatten().zip([by[0], by[1], by[2], yaw]) {
                 column[owner] += part as f32;
             }
-            let (side, seat) = store.side(owner);
+            let (side, seat) = store.side_mut(owner);
             if side.drive.get(seat).is_none_or(|drive| drive.modes & Drive::CONTROLLER == 0) {
                 pushes.add(owner, by, link.dyaw);
+            } else if let Some(sum) = side.pending.get_mut(seat) {
+                (sum.x, sum.z, sum.yaw) = (sum.x + by[0] as f32, sum.z + by[2] as f32, sum.yaw.wrapping_add(link.dyaw));
             }
         }
         if !pushes.mask.is_empty() {
-            let task = Task::Push(&pushes.push, Cause::Move);
+            let task = Task::Push(&pushes.push, Cause::Advance);
             backend.run(Job { block: store.block(pushes.block), context, mask: pushes.mask, task });
         }
     }

@@ -214,7 +214,7 @@ fn paired<'a, C>(ids: &'a [AgentId], commands: &'a [C]) -> impl Iterator<Item = 
 #[cold]
 fn unknown(id: AgentId) -> Error {
     Error::new(ErrorKind::UnknownAgent, format!("no agent has the id {id:?}"))
-        .with_help("it has been despawned, was spawned after the snapshot that was restored, or is another crowd's")
+        .with_help("it has been despawned, or was spawned after the snapshot that was restored")
 }
 
 impl fmt::Debug for Crowd {

@@ -101,7 +101,9 @@ impl Pushes {
 }
 
 impl Crowd {
-    /// Adds to agents' transforms, as far as walls and terrain let them. A follower stays on its driver.
+    /// Adds to agents' transforms, as far as walls and terrain let them.
+    ///
+    /// It moves an agent under a controller too. A follower stays on its driver.
     pub fn move_by(&mut self, ids: &[AgentId], moves: &[Move]) -> Result<()> {
         self.check_each(ids, moves, |_, Move(by)| check(by.position, by.heading))?;
         self.push_each(ids, moves, Cause::Move, |_, _, Move(by)| {
@@ -112,7 +114,8 @@ impl Crowd {
 
     /// Takes the clip that [`Crowd::clips`] gives to a time, without wrapping, and travels as it does on the way.
     ///
-    /// Walls and terrain have their say. An agent whose extraction is not [`Extraction::Everything`] only seeks.
+    /// It is a [`Crowd::move_by`] of that one clip's travel, even in a blend. An agent only seeks if it is in a montage
+    /// or its extraction is not [`Extraction::Everything`].
     pub fn advance(&mut self, ids: &[AgentId], clip_times: &[f64]) -> Result<()> {
         self.check_each(ids, clip_times, |row, &time| self.lead(row).inside(time).map(drop))?;
         self.push_each(ids, clip_times, Cause::Advance, |crowd, row, &time| {
@@ -121,7 +124,8 @@ impl Crowd {
             let [x, y, z] = delta.translation.map(|part| part * agent.scale());
             let ([x, z], y) =
                 (turn([x, z], agent.heading().radians()), if agent.movement() == Movement::Flying { y } else { 0.0 });
-            let (travels, clock) = (agent.extraction() == Extraction::Everything, clock_at(clip, clock, time));
+            let (travels, clock) =
+                (agent.extraction() == Extraction::Everything && !agent.in_montage(), clock_at(clip, clock, time));
             Mixer::seek(&crowd.bank, &mut crowd.store.block(row / BLOCK), row % BLOCK, clock);
             travels.then_some(([x, y, z], Heading::from_radians(delta.yaw).0))
         });

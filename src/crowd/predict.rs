@@ -10,7 +10,7 @@ impl Crowd {
     /// Where each agent will be after `seconds`, if no command comes. It changes nothing.
     ///
     /// A copy of the agents is stepped, so fades, queued clips, warps, walls, terrain and drivers all count. An agent
-    /// under a controller is taken to get what it asks for.
+    /// under a controller is moved as if it were not, through this crowd's walls and terrain.
     pub fn predict(&self, ids: &[AgentId], seconds: f64) -> Result<Vec<Transform>> {
         let options = Options::new().backend(self.backend()).deltas(false).poses(false).threads(1);
         let mut copy = Self::with_options(self.bank.clone(), options)?;

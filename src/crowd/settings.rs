@@ -97,7 +97,8 @@ impl Settings {
         Self { scale: Some(scale), ..self }
     }
 
-    /// Metres a second in world axes, added to root motion. It waits during a montage or a warp's window.
+    /// Metres a second in world axes, added to root motion. It waits during a montage or a warp's window, and its y
+    /// does not lift a walker.
     pub fn velocity(self, velocity: [f64; 3]) -> Self {
         Self { velocity: Some(velocity), ..self }
     }

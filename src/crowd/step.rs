@@ -138,7 +138,7 @@ impl Crowd {
     /// Starts a step of `dt` seconds for the host's own threads to run. The result is the same as [`Crowd::step`]'s.
     pub fn begin(&mut self, dt: f64) -> Result<Step<'_>> {
         let dt = range::between("dt", dt, 0.0, MAX_SECONDS)? + 0.0;
-        self.families.refresh(&mut self.store, &self.slots);
+        self.begin_families();
         self.events.clear();
         for side in &mut self.store.sides {
             (side.stepped, side.raised) = (false, 0);

@@ -179,8 +179,9 @@ impl Crowd {
     /// Checks what is true of every sound crowd, and names the first agent and field of which it is not.
     ///
     /// Every number is finite, every clock inside its clip, every mix's weights add up to 1, every pose's quaternion
-    /// has unit length, ids match rows, and links lead to live agents with no cycle. No agent that the step moves is
-    /// under the terrain. It takes about as long as twenty steps.
+    /// has unit length, ids match rows, and links lead to live agents with no cycle. After a step, no agent that it
+    /// moves is under the terrain, though a command such as `detach` or `write_back` can leave one there until the next.
+    /// It takes about as long as twenty steps.
     pub fn check(&self) -> Result<()> {
         validate(&self.store, &self.slots, &self.bank).map_err(Error::data)?;
         for agent in self.agents() {

@@ -63,6 +63,10 @@ pub(super) fn ask<L: Lanes>(pass: &mut Pass<L>, context: &Context<'_>) {
         *sum += part.narrow();
     }
     pass.delta_yaw += yaw;
+    if pass.driven.any() {
+        // Code may ask a walker to rise, but it keeps to the ground.
+        pass.shift.lift = lift.only(pass.flying | pass.falling);
+    }
 }
 
 /// Lets gravity act on `lanes` for a time, along the exact parabola.

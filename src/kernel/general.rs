@@ -230,7 +230,7 @@ fn ask<L: Lanes>(pass: &mut Pass<L>, block: &Block<'_>, push: &Push, cause: Caus
     pass.root = if cause == Cause::Advance { pass.shift } else { Zeroable::zeroed() };
     (pass.dt, pass.seconds, pass.deflected) = (D::zero(), F::zero(), M::from(false));
     pass.in_montage = seats.within(&block.side.montage.mask());
-    // A command moves a controller too, and a walker that it lifts stays up until the next step.
+    // A command moves a controller too.
     pass.free = pass.active & !seats.within(&block.side.link.mask());
-    pass.flying = pass.flying | (pass.shift.lift.gt(0.0) & !pass.falling);
+    (pass.lifted, pass.held) = (pass.shift.lift.gt(0.0), false.into());
 }

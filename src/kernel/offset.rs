@@ -19,7 +19,8 @@ struct Authored<L: Lanes> {
 /// The stage. A controller's share waits for its transform to be written back.
 #[inline(always)]
 pub(super) fn update<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>) {
-    let extracted = !pass.drive.modes.has(Drive::OFF);
+    // A driven owner's own clip is dropped, and its follower's arrives as a push.
+    let extracted = !(pass.drive.modes.has(Drive::OFF) | pass.held);
     let (travel, yaw) = (pass.root.planar.narrow().only(extracted), pass.root.yaw.only(extracted));
     let authored = Authored { travel, yaw, seconds: pass.seconds };
     if let Some(mut rows) = pass.seats.rows(block.side.offset.used(), pass.active & pass.free) {

@@ -70,6 +70,8 @@ pub(super) struct Pass<L: Lanes> {
     pub stretch: F<L>,
     pub flying: M<L>,
     pub falling: M<L>,
+    /// The lanes that a command raises. A walker among them stays up until the next step.
+    pub lifted: M<L>,
     pub fall_speed: D<L>,
     /// Agents whose transforms are this step's to write: not controllers or followers.
     pub free: M<L>,
@@ -117,7 +119,7 @@ impl<L: Lanes> Pass<L> {
         self.flying = self.drive.modes.has(Drive::FLYING);
         self.free = live & !self.drive.modes.has(Drive::CONTROLLER);
         self.held = seats.within(&block.side.held);
-        self.falling = false.into();
+        (self.falling, self.lifted) = (false.into(), false.into());
         if let Some(rows) = seats.rows(block.side.fall.used(), live) {
             (self.falling, self.fall_speed) = (rows.has, rows.get().speed);
         }

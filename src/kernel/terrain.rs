@@ -22,7 +22,7 @@ pub(super) fn stand<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context
         ground = field.height(field.in_cells(pass.position)).0.wide();
         on_ground = true.into();
     }
-    let walking = !(pass.falling | pass.flying);
+    let walking = !(pass.falling | pass.flying | pass.lifted);
     let on_ground = lanes & on_ground & (walking | pass.y.lt(ground));
     pass.y = on_ground.select(ground, pass.y);
     let landed = on_ground & pass.falling;
@@ -93,7 +93,9 @@ fn march<L: Lanes>(pass: &Pass<L>, field: &Field, ray: Ray<L>, mut height: F<L>,
         Axis::new(ray.start.z, ray.direction.z, field.size[1]),
     ];
     let mut found: Ledges<L> = bytemuck::Zeroable::zeroed();
-    let (mut airborne, mut y, step) = (pass.falling, pass.y.narrow(), pass.drive.step_height + ALLOWANCE);
+    let raised = pass.lifted;
+    let (mut airborne, mut y, step) =
+        (pass.falling | raised, (pass.y + pass.shift.lift.only(raised)).narrow(), pass.drive.step_height + ALLOWANCE);
     // The run that the ray is in: whether it rises (1), drops (−1) or is gentle (0), and where it began.
     let (mut slope, mut run_start, mut run_height, mut at) = (I::<L>::zero(), D::zero(), height, D::zero());
     for _ in 0..field.size[0] + field.size[1] + 4 {

@@ -151,16 +151,26 @@ impl<'a> Mixer<'a> {
         ordinal
     }
 
-    /// Frees the synced layers, each at the pace that it has now. There is then no stride, which counts as the first.
-    fn unsync(&mut self) -> usize {
+    /// How fast a layer plays for being synced, if it is.
+    fn pace(&self, layer: &Layer) -> Option<f32> {
         let strides = self.bank.tables().strides;
         let seconds = |layer: &Layer| strides.get(layer.stride as usize).map(|stride| stride.seconds.max(1e-9));
         let synced = || self.layers().iter().filter_map(|layer| Some((layer.from + 1e-9, seconds(layer)?)));
-        let mean = synced().map(|(weight, seconds)| weight * seconds).sum::<f32>()
-            / synced().map(|(weight, _)| weight).sum::<f32>();
-        for layer in &mut self.layers[..self.len] {
-            if let Some(seconds) = seconds(layer) {
-                (layer.stride, layer.pace) = (Layer::FREE, seconds / mean);
+        let (own, weight) = (seconds(layer)?, synced().map(|(weight, _)| weight).sum::<f32>());
+        Some(own / (synced().map(|(weight, seconds)| weight * seconds).sum::<f32>() / weight))
+    }
+
+    /// How fast the lead plays for being synced, if it is.
+    pub(crate) fn synced_pace(&self) -> Option<f32> {
+        self.pace(&self.layers[0])
+    }
+
+    /// Frees the synced layers, each at the pace that it has now. There is then no stride, which counts as the first.
+    fn unsync(&mut self) -> usize {
+        let paces: [_; ROOM] = std::array::from_fn(|index| self.pace(self.layers().get(index)?));
+        for (layer, pace) in self.layers.iter_mut().zip(paces) {
+            if let Some(pace) = pace {
+                (layer.stride, layer.pace) = (Layer::FREE, pace);
             }
         }
         self.phase = 0.0;

@@ -241,7 +241,7 @@ record! {
         dy: f32,
         dz: f32,
         dyaw: i32,
-        /// The rate that keeps it in phase in this step.
+        /// The rate that keeps it in phase. Until its driver has stepped, it holds the driver's phase.
         rate: f64,
         flags: i32,
         /// The offset, in the driver's frame.

@@ -74,6 +74,15 @@ impl Walk<'_> {
         seconds / weights
     }
 
+    /// The cycles that the lead clip plays in a second, at a rate of 1.
+    pub(super) fn tempo(&mut self) -> f64 {
+        let (lead, progress) = (self.agent.layers[0], self.agent.mix.map_or(1.0, |mix| mix.progress(0.0)));
+        let clip = self.clip(lead.clip);
+        let Some(Stride { by_footfalls, number }) = lead.stride else { return clip.phases(1.0) };
+        let own = (clip.stride_length(by_footfalls, number) * clip.cycle).max(TINY);
+        clip.phases(self.jitter.single(own / self.stride_seconds(0, progress)))
+    }
+
     /// Moves the synced layers' shared place on. Gives where it was, the strides crossed, and where it is.
     fn advance_strides(&mut self, seconds: f64, progress: f64) -> Option<(f64, i64, f64)> {
         let counts = self

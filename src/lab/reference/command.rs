@@ -32,11 +32,10 @@ impl Walk<'_> {
         if self.agent.link.is_some() {
             return;
         }
-        // A walker that is lifted stays up until the next step.
-        let airborne = self.agent.flying || (asked.by.y > 0.0 && self.agent.fall.is_none());
         self.allow_for(asked, Motion::default());
-        let moved = self.travel(asked, 0.0, true, airborne);
-        self.follow(authored, moved, 0.0);
+        let moved = self.travel(asked, 0.0, true, asked.by.y);
+        let extracted = self.agent.extraction != Extraction::Off;
+        self.follow(if extracted { authored } else { Motion::default() }, moved, 0.0);
     }
 
     /// The phase of a clip time, on the way out.
@@ -57,7 +56,7 @@ impl Walk<'_> {
         let lead = self.agent.layers[0];
         let (local, _) = self.play(lead.clip, self.clip(lead.clip).outward(lead.phase), self.phase_at(time), true);
         self.seek(time);
-        if self.agent.extraction == Extraction::Everything {
+        if self.agent.extraction == Extraction::Everything && self.agent.montage.is_none() {
             let root = Motion { by: turned(local.by * self.agent.scale, self.agent.heading), ..local };
             self.push(root, Motion { by: flat(root.by), ..root });
         }

@@ -50,10 +50,15 @@ impl Reference {
         let drives = |&index: &usize| before[index].link.is_some_and(|link| link.drives_owner);
         let driving = (0..family.len()).filter(drives).min_by_key(|&index| before[index].number);
 
-        let (mut rates, mut deltas) = (Vec::new(), Vec::new());
+        let phases = self.take_phases(&mut family, jitter);
+        let (mut rates, mut deltas) = (Vec::<f64>::new(), Vec::new());
         for index in 0..family.len() {
             rates.push(match driver_of(&family, index).filter(|(link, _)| link.sync) {
-                Some((_, driver)) => self.locked_rate(&family[index], &family[driver], rates[driver], dt, jitter),
+                Some((_, driver)) => {
+                    let cycles = self.cycles_played(&mut family[driver], phases[driver], rates[driver] * dt, jitter);
+                    let rate = jitter.shake(cycles, 1e-15) / (Walk::new(self, &mut family[index], jitter).tempo() * dt);
+                    if rate.abs() < 1e12 { rate } else { 0.0 }
+                }
                 None => family[index].rate,
             });
             let walk = Walk::new(self, &mut family[index], jitter);
@@ -74,18 +79,24 @@ impl Reference {
         family
     }
 
-    /// The rate that takes a follower to the phase that its driver has come to, over as many cycles.
-    fn locked_rate(&self, follower: &Agent, driver: &Agent, driver_rate: f64, dt: f64, jitter: &mut Jitter) -> f64 {
-        let (own, leading) = (follower.layers[0], driver.layers[0]);
-        let (clip, leading_clip) = (&self.clips[own.clip], &self.clips[leading.clip]);
-        let mut cycles = leading.phase - own.phase;
-        if !clip.once && !leading_clip.once {
-            cycles += jitter.shake(leading_clip.phases(driver_rate * dt) - cycles, 1e-12).round();
-        } else if !clip.once && own.phase == 0.0 && leading.phase > 0.0 && (leading.phase == 1.0 || driver_rate < 0.0) {
-            // A loop that has followed a one-shot to its end shows that as its start.
-            cycles -= 1.0;
+    /// Puts each follower that keeps a driver's phase there, with no travel. Gives every agent's phase.
+    fn take_phases(&self, family: &mut [Agent], jitter: &mut Jitter) -> Vec<f64> {
+        for index in 1..family.len() {
+            let Some((_, driver)) = driver_of(family, index).filter(|(link, _)| link.sync) else { continue };
+            let (phase, clip) = (family[driver].layers[0].phase, &self.clips[family[index].layers[0].clip]);
+            if clip.cycle > 0.0 {
+                family[index].layers[0].phase = clip.settle(phase, clip.once).1;
+                Walk::new(self, &mut family[index], jitter).align();
+            }
         }
-        Some(jitter.shake(cycles, 1e-15) * clip.cycle / dt).filter(|rate| rate.abs() < 1e12).unwrap_or(0.0)
+        family.iter().map(|agent| agent.layers[0].phase).collect()
+    }
+
+    /// The cycles that a driver has played, from the phase `before`, in this many seconds at a rate of 1.
+    fn cycles_played(&self, driver: &mut Agent, before: f64, seconds: f64, jitter: &mut Jitter) -> f64 {
+        let (lead, nominal) = (driver.layers[0], Walk::new(self, driver, jitter).tempo() * seconds);
+        let (cycles, loops) = (lead.phase - before, !self.clips[lead.clip].once || lead.stride.is_some());
+        cycles + if loops { jitter.shake(nominal - cycles, 1e-12).round() } else { 0.0 }
     }
 
     /// Moves the owner so that the follower at `index` makes its own delta, and gives the movement asked of the owner.
@@ -98,8 +109,11 @@ impl Reference {
         owner.slack.metres += slack.metres + slack.radians * arm.length() + summing;
         owner.slack.height += slack.height + summing;
         owner.slack.radians += slack.radians;
+        let authored = Motion { by: flat(asked.by), ..asked };
         if !owner.controlled {
-            Walk::new(self, owner, jitter).push(asked, Motion::default());
+            Walk::new(self, owner, jitter).push(asked, authored);
+        } else {
+            Walk::new(self, owner, jitter).update_offset(authored, Motion::default(), 0.0);
         }
         asked
     }

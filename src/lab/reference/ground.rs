@@ -86,7 +86,7 @@ impl Ground {
 
 impl Walk<'_> {
     /// What tall steep ground makes of a movement: a drop starts a fall at its edge, and a rise stops it at its foot.
-    pub(super) fn meet_ledges(&mut self, mut by: DVec3, seconds: f64, slid: bool) -> DVec3 {
+    pub(super) fn meet_ledges(&mut self, mut by: DVec3, seconds: f64, slid: bool, raised: f64) -> DVec3 {
         let (Some(ground), length) = (&self.reference.ground, flat(by).length()) else { return by };
         // The engine may round a very short movement to none, and then looks for no ledge.
         if length <= self.jitter.shake(0.0, self.agent.slack.metres).max(0.0) {
@@ -95,7 +95,7 @@ impl Walk<'_> {
         let start = self.jitter.planar(self.agent.position, SINGLE * length + DOUBLE * self.agent.position.length());
         let (direction, step) = (flat(by) / length, self.agent.step_height + ALLOWANCE);
         for run in ground.runs(start, direction, self.jitter.single(length), self.jitter) {
-            let falling = self.agent.fall.is_some();
+            let falling = self.agent.fall.is_some() || raised > 0.0;
             if (run.last - run.first).abs() <= step {
                 continue;
             }
@@ -104,7 +104,7 @@ impl Walk<'_> {
                 (self.agent.position.y, self.agent.fall) = (run.first, Some(0.0));
                 by.y -= self.fall(seconds * (1.0 - run.start / length));
                 self.agent.slack.height += ground.height(start + direction * run.start).1;
-            } else if run.rises && (!falling || run.last > self.jitter.single(self.agent.position.y) + step) {
+            } else if run.rises && (!falling || run.last > self.jitter.single(self.agent.position.y + raised) + step) {
                 let mut short = direction * run.start;
                 // The chord of a slide may cut a corner that the agent went round.
                 if let Some((t, _)) = slid.then(|| self.first_touch(DVec3::ZERO, short)).flatten() {

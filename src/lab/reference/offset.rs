@@ -41,7 +41,7 @@ fn resolved(mode: OffsetMode, usual: OffsetMode, released: bool) -> OffsetMode {
 impl Walk<'_> {
     /// Takes a pass into the offset or, under a controller, keeps it for the write-back.
     pub(super) fn update_offset(&mut self, root: Motion, moved: Motion, seconds: f64) {
-        let extracted = self.agent.extraction != Extraction::Off;
+        let extracted = self.agent.extraction != Extraction::Off && !self.held;
         let authored = if extracted { Motion { by: flat(root.by), ..root } } else { Motion::default() };
         match &mut self.agent.offset {
             Some(_) if self.agent.link.is_some() => {}

@@ -108,7 +108,7 @@ impl<'a> Walk<'a> {
         self.asked = self.asked.plus(asked);
         self.allow_for(root, code);
 
-        let moved = self.travel(asked, seconds, self.agent.is_free(), self.agent.flying);
+        let moved = self.travel(asked, seconds, self.agent.is_free(), 0.0);
         self.update_offset(root, moved, seconds);
         self.end_warp();
         self.end_fade();
@@ -206,19 +206,22 @@ impl<'a> Walk<'a> {
     }
 
     /// Moves the agent as far as the world lets it, if it is `solid`, and gives the movement on the ground plan.
-    pub(super) fn travel(&mut self, asked: Motion, seconds: f64, solid: bool, airborne: bool) -> Motion {
-        let mut by = asked.by;
+    ///
+    /// `lift` is the part of its height that a command asks for. A walker that this raises stays up until the next step.
+    pub(super) fn travel(&mut self, asked: Motion, seconds: f64, solid: bool, lift: f64) -> Motion {
+        let aloft = self.agent.flying || self.agent.fall.is_some();
+        let mut by = asked.by.with_y(if aloft { asked.by.y } else { lift });
         if solid {
             let slid = self.slide(flat(by));
             by = slid.map_or(by, |slid| slid + DVec3::Y * by.y);
-            if !airborne {
-                by = self.meet_ledges(by, seconds, slid.is_some());
+            if !self.agent.flying {
+                by = self.meet_ledges(by, seconds, slid.is_some(), lift.max(0.0));
             }
         }
         self.agent.position += by;
         self.agent.heading = wrapped(self.agent.heading + asked.yaw);
         if solid {
-            self.stand(airborne);
+            self.stand(self.agent.flying || lift > 0.0);
         }
         Motion { by: flat(by), yaw: asked.yaw }
     }

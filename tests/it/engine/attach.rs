@@ -79,3 +79,30 @@ fn a_follower_shares_its_drivers_offset() {
     crowd.move_by(&ids[..1], &[Move::new().by([3.0, 0.0, 0.0]).turn(1.0)]).unwrap();
     assert_near(crowd.agent(ids[1]).unwrap().visible().position, [0.0, 0.0, 1.0], 1e-6);
 }
+
+#[test]
+fn a_phase_locked_child_travels_only_as_far_as_its_driver_plays() {
+    type Change = fn(&mut Crowd, &[AgentId]) -> Result<()>;
+    let cases: [(ClipId, Change, f64); 4] = [
+        (DODGE, |_, _| Ok(()), 1.0),
+        (IDLE, |crowd, ids| crowd.seek(ids, &[0.7]), 3.0),
+        (IDLE, |crowd, ids| crowd.play(ids, &[Play::new(DASH).clip_time(0.1)]), 6.0),
+        (IDLE, |crowd, ids| crowd.blend(ids, &[Blend::new(&[(DASH, 1.0), (IDLE, 1.0)])?.sync(true)]), 4.0),
+    ];
+    for (dt, (clip, change, cycles)) in [1.0 / 240.0, 3.0].into_iter().flat_map(|dt| cases.map(|case| (dt, case))) {
+        let (mut crowd, ids) = simple(&[clip, AHEAD]);
+        crowd.attach(&ids[1..], &[Attach::new(ids[0]).sync(true).drives_owner(true)]).unwrap();
+        change(&mut crowd, &ids[..1]).unwrap();
+        run(&mut crowd, 3.0, dt);
+        assert_near(position(&crowd, ids[0]), [0.0, 0.0, cycles], 1e-4);
+    }
+}
+
+#[test]
+fn a_childs_motion_counts_as_its_owners_own_in_the_visual_offset() {
+    let (mut crowd, ids) = simple(&[DASH, AHEAD]);
+    crowd.attach(&ids[1..], &[Attach::new(ids[0]).drives_owner(true)]).unwrap();
+    crowd.offset(&ids[..1], &[Offset::new().translation(OffsetMode::Accumulate)]).unwrap();
+    run(&mut crowd, 1.0, 0.1);
+    assert_near(crowd.agent(ids[0]).unwrap().visible().position, [0.0, 0.0, 1.0], 1e-5);
+}

@@ -155,3 +155,30 @@ fn switching_modes_moves_no_agent() {
         }
     }
 }
+
+#[test]
+fn a_move_clears_a_cliff_only_if_it_lifts_the_agent_over() {
+    let (mut crowd, ids) = simple(&[IDLE; 2]);
+    crowd.set_world(profile(|z| if z > 1.0 { 20.0 } else { 0.0 }));
+    crowd.move_by(&ids, &[0.01, 21.0].map(|lift| Move::new().by([0.0, lift, 4.0]))).unwrap();
+    assert_near(position(&crowd, ids[0]), [0.0, 0.01, 1.0], 1e-4);
+    assert_near(position(&crowd, ids[1]), [0.0, 21.0, 4.0], 1e-4);
+}
+
+#[test]
+fn a_jump_by_code_ends_on_the_ground_and_stays_there() {
+    let (mut crowd, ids) = simple(&[IDLE]);
+    crowd.set(&ids, &[Settings::new().movement(Movement::Falling).velocity([0.0, 5.0, 0.0])]).unwrap();
+    run(&mut crowd, 0.5, 0.1);
+    assert_near(position(&crowd, ids[0]), [0.0, 2.5 - 9.81 / 8.0, 0.0], 1e-6);
+    run(&mut crowd, 1.5, 0.1);
+    assert_eq!(position(&crowd, ids[0]), [0.0; 3]);
+}
+
+#[test]
+fn an_advance_under_a_montage_only_seeks() {
+    let (mut crowd, ids) = simple(&[AHEAD]);
+    crowd.montage(&ids, &[Montage::new(DODGE)]).unwrap();
+    crowd.advance(&ids, &[0.5]).unwrap();
+    assert_eq!(position(&crowd, ids[0]), [0.0; 3]);
+}
