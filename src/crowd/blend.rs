@@ -72,8 +72,8 @@ impl Blend {
 
     fn start(&self, bank: &Bank, block: &mut Block<'_>, seat: usize) -> bool {
         let mut mixer = Mixer::read(bank, block, seat);
+        mixer.pace_all(block.leave_locomotion(seat));
         mixer.blend(&self.clips[..self.len], self.sync, self.keep_speed);
-        mixer.pace_outgoing(block.leave_locomotion(seat));
         leave_clip(block, seat, self.fade);
         mixer.write(block, seat, self.fade)
     }

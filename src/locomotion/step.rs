@@ -21,7 +21,7 @@ pub(crate) fn step<L: Lanes>(
     let (gains, controlled) = (Gains::new(gaits, context.dt), (count > 1).then(|| Controlled::new(block, mask)));
     // Agents under controllers are placed by their deltas, so those are needed even if the host wants none.
     let mut spare = None;
-    let block = &mut Block { columns: block.columns.reborrow(), side: block.side, len: block.len };
+    let block = &mut Block { columns: block.columns.reborrow(), side: block.side, next: block.next, len: block.len };
     if block.columns.deltas.is_none() && controlled.as_ref().is_some_and(|controlled| !controlled.mask.is_empty()) {
         block.columns.deltas = Some(spare.insert([[0.0; BLOCK]; 4]).each_mut());
     }

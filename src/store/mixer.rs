@@ -177,6 +177,14 @@ impl<'a> Mixer<'a> {
         0
     }
 
+    /// Multiplies the speed of all that is playing. A blend then starts its clips anew, beside these.
+    pub(crate) fn pace_all(&mut self, factor: f32) {
+        if factor != 1.0 {
+            self.unsync();
+            self.layers[..self.len].iter_mut().for_each(|layer| layer.pace *= factor);
+        }
+    }
+
     /// Multiplies the speed of the free layers that are on their way out.
     pub(crate) fn pace_outgoing(&mut self, factor: f32) {
         self.layers[self.wanted..self.len]

@@ -41,7 +41,7 @@ fn a_step_allocates_nothing_from_the_first() {
             &|_| {},
             &|crowd| crowd.despawn(&crowd.ids().iter().step_by(3).copied().collect::<Vec<_>>()).unwrap(),
             &|crowd| crowd.sort_by_clip().unwrap(),
-            &|crowd| drop(crowd.import(&start).unwrap()),
+            &|crowd| _ = crowd.import(&start).unwrap(),
         ];
         for (index, change) in changes.into_iter().enumerate() {
             change(&mut crowd);
@@ -55,7 +55,7 @@ fn a_step_allocates_nothing_from_the_first() {
 fn spawning_into_reserved_room_and_rolling_back_allocate_nothing() {
     let (mut crowd, _) = simple(&[]);
     crowd.reserve(1000).unwrap();
-    assert_eq!(allocations(|| (0..10).for_each(|_| drop(crowd.spawn([Spawn::new(AHEAD); 100]).unwrap()))), 0);
+    assert_eq!(allocations(|| (0..10).for_each(|_| _ = crowd.spawn([Spawn::new(AHEAD); 100]).unwrap())), 0);
     let mut snapshot = crowd.snapshot().unwrap();
     assert_eq!(allocations(|| crowd.snapshot_into(&mut snapshot).and_then(|()| crowd.restore(&snapshot)).unwrap()), 0);
 }

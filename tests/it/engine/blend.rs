@@ -114,3 +114,15 @@ fn a_montage_that_replaces_another_does_not_make_the_pose_jump() {
     crowd.step(1.0).unwrap();
     assert_near(position(&crowd, ids[0]), [0.0, 0.0, 0.6 + 2.5], 1e-4);
 }
+
+#[test]
+fn a_blend_that_takes_over_from_locomotion_keeps_the_speed() {
+    for sync in [false, true] {
+        let (mut crowd, ids) = simple(&[AHEAD]);
+        crowd.steer(&ids, &[Steer::velocity([0.0, 0.0, 1.2])]).unwrap();
+        run(&mut crowd, 2.0, 0.01);
+        crowd.blend(&ids, &[Blend::new(&[(AHEAD, 1.0), (IDLE, 1.0)]).unwrap().sync(sync).fade(0.5)]).unwrap();
+        crowd.step(0.001).unwrap();
+        assert_near([f64::from(crowd.deltas().unwrap()[2][0]) / 0.001], [1.2], 0.02);
+    }
+}
