@@ -95,8 +95,9 @@ fn hash_outputs(crowd: &Crowd, hash: &mut Xxh3) {
 
 /// Every built-in clip, forward and backward, among slopes, ledges and walls.
 fn crowd_on_rough_ground(options: Options) -> Result<Crowd> {
-    let height =
-        |x: u32, z: u32| f64::from((x * 7 + z * 3) % 5) * 0.05 + if (x / 6 + z / 9) % 3 == 0 { 1.5 } else { 0.0 };
+    let height = |x: u32, z: u32| {
+        f64::from((x * 7 + z * 3) % 5) * 0.05 + if (x / 6 + z / 9).is_multiple_of(3) { 1.5 } else { 0.0 }
+    };
     let heights: Vec<Vec<_>> = (0..40).map(|z| (0..40).map(|x| height(x, z)).collect()).collect();
     let walls: Vec<_> = (0..7).map(f64::from).map(|i| [i * 3.0, i, i * 3.0 + 2.0, i + 9.0]).collect();
     let mut crowd = Crowd::with_options(Bank::builtin(), options)?;
