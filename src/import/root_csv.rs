@@ -59,7 +59,7 @@ impl Scene for RootCsv {
         };
         if table.has(MARKER) {
             table.for_each_row(|row| {
-                let cell = row.text(MARKER);
+                let cell = row.name(MARKER)?;
                 let footfall = ["left", "right"].into_iter().find(|foot| foot.eq_ignore_ascii_case(cell));
                 let name = footfall.unwrap_or(cell).to_owned();
                 track.markers.extend((!name.is_empty()).then_some(Marker { name, time: row.number(TIME)? }));

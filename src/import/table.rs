@@ -263,17 +263,22 @@ impl Row<'_> {
     /// Unquoted decimal commas in a file of commas would shift every later column.
     fn check_width(&self) -> Result<()> {
         let width = self.table.headings.iter().rposition(|heading| !heading.is_empty()).map_or(0, |last| last + 1);
-        let is_number = |cell: &str| Numeral::new(cell.trim()).value('.').is_some();
-        // A shift by one cell ends in a column of text, if the last is one.
-        let mut labels = (0..self.table.columns.len()).filter(|&at| self.table.columns[at].quantity == Quantity::Label);
-        let is_shifted = self.table.separator == b','
-            && self.cells.len() > self.table.headings.len()
-            && labels.any(|column| is_number(self.text(column)));
-        if is_shifted || self.cells.iter().skip(width).any(is_number) {
-            return Err(Error::data(format!("{} values, but the header names {width} columns", self.cells.len()))
-                .with_help("name every column; numbers with decimal commas need semicolons between them"));
+        if self.cells.iter().skip(width).any(|cell| Numeral::new(cell.trim()).value('.').is_some()) {
+            return Err(self.too_wide(width));
         }
         Ok(())
+    }
+
+    /// The cell as a name. A number there, in a row that is too long, was pushed along by a decimal comma.
+    pub(super) fn name(&self, column: usize) -> Result<&str> {
+        let (cell, width) = (self.text(column), self.table.headings.len());
+        let is_shifted = self.table.separator == b',' && self.cells.len() > width && cell.parse::<f64>().is_ok();
+        if is_shifted { Err(self.too_wide(width)) } else { Ok(cell) }
+    }
+
+    fn too_wide(&self, width: usize) -> Error {
+        Error::data(format!("{} values, but the header names {width} columns", self.cells.len()))
+            .with_help("name every column; numbers with decimal commas need semicolons between them")
     }
 
     /// A quote that is never closed would swallow the rows after it.
