@@ -165,6 +165,7 @@ impl fmt::Display for ClipRange {
 }
 
 /// Reads a unit as metres: a number, or `m`, `cm`, `mm`, `inch`, `foot` or `cmu`.
+#[cfg(feature = "scenario")]
 pub(crate) fn parse_unit(text: &str) -> Result<f64> {
     const UNITS: [(&str, f64); 8] = [
         ("m", 1.0),

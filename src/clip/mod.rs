@@ -24,6 +24,7 @@ mod yaw;
 pub(crate) use baked::BakedKey;
 pub use baked::{Clip, Marker, Playback};
 pub(crate) use builtin::builtin;
+#[cfg(feature = "scenario")]
 pub(crate) use choices::parse_unit;
 pub use choices::{ClipRange, Forward, MotionSource, RootLock, Share, Up};
 pub use finding::{CheckSettings, Fault, Finding};
@@ -32,4 +33,6 @@ pub use measure::Measurements;
 pub(crate) use sample::TracePoint;
 pub use settings::ClipSettings;
 pub use track::RootTrack;
-pub(crate) use track::{Feet, Hips, MAX_KEYS, Source};
+pub(crate) use track::{Feet, MAX_KEYS};
+#[cfg(feature = "import")]
+pub(crate) use track::{Hips, Source};

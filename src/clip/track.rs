@@ -189,6 +189,7 @@ impl Up {
     }
 
     /// The quaternion (x, y, z, w) that turns a world with this axis up into one with Y up.
+    #[cfg(feature = "import")]
     pub(crate) fn to_y_up(self) -> [f64; 4] {
         use std::f64::consts::FRAC_1_SQRT_2;
         match self {
