@@ -140,6 +140,8 @@ fn one_shot(marks: &[Mark], [from, to]: [f64; 2], length: f64, instant: f64, rep
 
 /// `from` lies in the cycle, and `to` anywhere.
 fn looping(marks: &[Mark], [from, to]: [f64; 2], length: f64, report: &mut Report<'_>) {
+    // A synced clip can be put within an instant of its end, which counts as its start.
+    let [from, to] = if from < length { [from, to] } else { [from - length, to - length] };
     let (laps, forward) = ((to / length).floor(), to > from);
     let end = (to - laps * length).clamp(0.0, length);
     if laps == 0.0 {

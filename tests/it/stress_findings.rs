@@ -103,3 +103,13 @@ fn a_snapshot_taken_just_after_a_detach_restores_a_free_agent() {
     crowd.step(0.25).unwrap();
     assert!(crowd.positions()[2].iter().all(|z| (z - 0.5).abs() < 1e-6), "{:?}", crowd.positions());
 }
+
+#[test]
+fn a_clip_that_is_synced_to_within_an_instant_of_its_end_loops_only_going_back() {
+    let long = RootTrack::from_velocity([0.0; 3], 1000.0).unwrap().bake("long", &ClipSettings::new()).unwrap();
+    let agents = [1.0, -1.0].map(|rate| Spawn::new(FIRST).clip_time(1000.0 - 1e-7).rate(rate));
+    let (mut crowd, ids) = crowd(&[long, glide("glide", 0.0, &ClipSettings::new())], &agents);
+    crowd.blend(&ids, &[Blend::new(&[(SECOND, 1.0)]).unwrap().sync(true)]).unwrap();
+    crowd.step(0.01).unwrap();
+    assert_eq!(Vec::from_iter(crowd.events().iter().map(|event| event.agent)), [ids[1]]);
+}

@@ -126,7 +126,8 @@ impl Walk<'_> {
             None => return,
         };
         let height = self.jitter.shake(height, error);
-        if self.agent.position.y < height || !(falling || airborne) {
+        // Just at the height of level ground is not under it, however the corners' weights round.
+        if self.agent.position.y < height - 4.0 * DOUBLE * height.abs() || !(falling || airborne) {
             self.agent.position.y = height;
             // On ground that can be walked, an error along it makes at most twice as much in height.
             self.agent.slack.height = error + 2.0 * self.agent.slack.metres;

@@ -62,6 +62,7 @@ impl Walk<'_> {
             (self.agent.position + offset, self.agent.radius.max(MIN_RADIUS), &mut self.jitter);
         let error = SINGLE * radius + CLEARANCE * by.length() + DOUBLE * flat(start).length();
         let start = jitter.planar(start, SINGLE * radius + DOUBLE * flat(start).length());
+        let by = jitter.planar(by, SINGLE * by.length());
         let near = self.reference.walls.iter().filter(|wall| wall.is_within(radius + by.length() + error, start));
         let touches = near.filter_map(|wall| {
             let (t, normal) = wall.touch(start, by, jitter.shake(radius, error.min(radius / 2.0)))?;

@@ -8,7 +8,7 @@ use crate::lab::reference::Reference;
 use crate::{Bank, Clip, Crowd, Locomotion, Options, Playback, Result, Scenario};
 
 /// On either side of a vector, and of a block.
-const SIZES: &[usize] = &[1, 2, 3, 5, 7, 8, 9, 15, 16, 17, 31, 33, 63, 65, 100, 255, 256, 257, 513, 777];
+const SIZES: &[usize] = &[1, 2, 3, 5, 7, 8, 9, 15, 16, 17, 23, 25, 31, 32, 33, 47, 49, 63, 65, 100, 255, 256, 257, 513];
 const ORIGINS: &[[f64; 2]] = &[[0.0, 0.0], [0.0, 0.0], [1e4, -1e4], [-6.4e6, 3e5], [9e8, 9e8]];
 const RANDOM_CLIPS: usize = 28;
 
