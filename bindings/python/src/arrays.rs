@@ -44,13 +44,9 @@ impl<'py> Array<'py> {
         if !self.is(kinds) {
             return Err(wrong_type(format!("`{}` must hold {what}, not {}", self.name, self.array.dtype())));
         }
-        let py = self.array.py();
-        let plain = py.import("numpy")?.call_method1("require", (self.flat()?, numpy::dtype::<T>(py), "CA"))?;
+        let (py, flat) = (self.array.py(), self.array.call_method1("reshape", (-1,))?);
+        let plain = py.import("numpy")?.call_method1("require", (flat, numpy::dtype::<T>(py), "CA"))?;
         Ok(plain.cast_into::<PyArray1<T>>().map_err(PyErr::from)?.to_vec().map_err(PyErr::from)?)
-    }
-
-    fn flat(&self) -> PyResult<Object<'py>> {
-        self.array.call_method1("reshape", (-1,))
     }
 
     pub fn reals(&self) -> Result<Vec<f64>> {
@@ -77,9 +73,10 @@ impl<'py> Array<'py> {
         listed.map_or_else(|| self.values(b"u", "integers"), Ok)
     }
 
-    /// Its items as Python objects.
+    /// Its items as they were given. NumPy would make text of the numbers in a list that also has text.
     pub fn objects(&self) -> Result<Vec<Object<'py>>> {
-        Ok(self.flat()?.call_method0("tolist")?.extract()?)
+        let objects = self.given.py().import("numpy")?.call_method1("asarray", (&self.given, "O"))?;
+        Ok(objects.call_method0("ravel")?.call_method0("tolist")?.extract()?)
     }
 }
 

@@ -13,7 +13,7 @@ def near(found: object, wanted: object, within: float = 1e-3) -> None:
 
 
 def test_each_argument_is_one_for_all_or_one_each(crowd: Crowd) -> None:
-    ids = crowd.spawn(["walk", "run", "walk"], rate=2, heading=[0, 0, np.pi / 2], position=(1, 0, 0), number=[7, 8, 9])
+    ids = crowd.spawn(["walk", "run", 0], rate=2, heading=[0, 0, np.pi / 2], position=(1, 0, 0), number=[7, 8, 9])
     crowd.step(1)
     near(crowd.positions(), [[1, 0, 2], [1, 0, 6], [3, 0, 0]])
     near(crowd.deltas(), [[0, 0, 2, 0], [0, 0, 6, 0], [2, 0, 0, 0]])
