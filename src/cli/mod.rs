@@ -7,6 +7,7 @@ mod clip_files;
 mod clip_flags;
 mod clip_plot;
 mod console;
+mod follow;
 mod inspect;
 mod interrupt;
 mod paths;
@@ -43,6 +44,8 @@ enum Command {
     Bench(bench::Args),
     /// Check seeded, awkward runs against the reference and across back ends; exit 1 on a violation
     Stress(stress::Args),
+    /// Animate a crowd simulator's trajectory file
+    Follow(Box<follow::Args>),
 }
 
 impl Command {
@@ -54,6 +57,7 @@ impl Command {
             Self::Bake(args) => bake::execute(&args),
             Self::Bench(args) => bench::execute(&args),
             Self::Stress(args) => stress::execute(&args),
+            Self::Follow(args) => follow::execute(&args),
         }
     }
 }

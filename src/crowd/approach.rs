@@ -67,7 +67,7 @@ impl Approach {
             heading: Heading::from_radians(self.heading.unwrap_or(0.0)).0,
             left: self.entries[0].0,
             right: self.entries[1].0,
-            ..ApproachRow { y: self.position[1], left_reach, right_reach, ..ApproachRow::default() }
+            ..ApproachRow { y: self.position[1], left_reach, right_reach, stretch: 1.0, ..ApproachRow::default() }
         };
         Steer::to(self.position).speed(self.speed).start(block, seat);
         block.side.steer.get_mut(seat).into_iter().for_each(|steer| steer.mode = SteerRow::APPROACH);

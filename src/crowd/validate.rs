@@ -117,12 +117,12 @@ fn steering(bank: &Bank, side: &Side, seat: usize) -> Result<(), Fault> {
     let fits =
         (0..=SteerRow::APPROACH).contains(&steer.mode) && (steer.mode == SteerRow::APPROACH) == approach.is_some();
     require(fits, "the mode of steering", steer.mode, "one that it has the state for")?;
-    require((0.0..=2.0).contains(&steer.stretch), "the stretch of its strides", steer.stretch, "from 0 to 2")?;
-    let speeds = [steer.speed, steer.velocity_x, steer.velocity_z, steer.turn_rate, steer.curving];
+    let speeds = [steer.speed, steer.velocity_x, steer.velocity_z, steer.turn_rate, steer.outgoing_turn_rate, steer.curving];
     let most = speeds.into_iter().map(f32::abs).fold(0.0, f32::max);
     require(most <= 1e9 && steer.speed >= 0.0, "a wanted speed or turn rate", most, "within its limit")?;
     require(steer.x.abs().max(steer.z.abs()) <= MAX_METRES, "the wanted position", steer.x, "within its limit")?;
     let Some(approach) = approach else { return Ok(()) };
+    require((0.0..=2.0).contains(&approach.stretch), "the stretch of its strides", approach.stretch, "from 0 to 2")?;
     let flags = approach.flags & !WarpRow::HEADING;
     require(flags == WarpRow::POSITION, "an approach's flags", approach.flags, "those of a new warp")?;
     [approach.left, approach.right].into_iter().try_for_each(|clip| playhead(bank, clip, 0.0))

@@ -155,9 +155,12 @@ impl<L: Lanes> Pass<L> {
     fn load_steering(&mut self, block: &mut Block<'_>) {
         self.stretch = 1.0.into();
         if let Some(rows) = self.seats.rows(block.side.steer.used(), self.active) {
-            let (steer, has) = (rows.get(), rows.has & !self.seats.within(&block.side.locked));
-            self.drive.turn_rate += steer.turn_rate.only(has);
-            (self.driven, self.stretch) = (self.driven | has, has.select(steer.stretch, self.stretch));
+            let has = rows.has & !self.seats.within(&block.side.locked);
+            self.drive.turn_rate += rows.get().turn_rate.only(has);
+            self.driven = self.driven | has;
+        }
+        if let Some(rows) = self.seats.rows(block.side.approach.used(), self.active) {
+            self.stretch = rows.has.select(rows.get().stretch, self.stretch);
         }
     }
 

@@ -20,27 +20,31 @@ const FACING: f64 = 0.85;
 pub(super) fn approach(block: &mut Block<'_>, gaits: &Gaits, seat: usize) {
     let side = &*block.side;
     let (Some(&steer), Some(&row)) = (side.steer.get(seat), side.approach.get(seat)) else { return };
-    let walking = |gait: &&Gait| gait.clip == block.columns.clip[seat] && !gait.is(Gait::STANDING);
-    let Some(gait) = gaits.table.get(steer.gait as usize).filter(walking) else {
-        return block.side.approach.set(seat, Some(ApproachRow { foot: ApproachRow::NO_FOOT, ..row }));
-    };
+    let gait = gaits.table.get(steer.gait as usize).filter(|gait| gait.clip == block.columns.clip[seat]);
     let scale = side.drive.get(seat).map_or(1.0, |drive| f64::from(drive.scale).max(1e-6));
     let [x, z] = [steer.x - block.columns.x[seat], steer.z - block.columns.z[seat]].map(|part| part / scale);
-    let course = Heading(block.columns.heading[seat].wrapping_add(gait.bearing)).radians();
-    let (distance, (sin, cos)) = (libm::hypot(x, z), libm::sincos(course));
     let footing = Footing::of_agent(gaits, &Mixer::read(&gaits.bank, block, seat));
-
-    let entries = [row.left, row.right].map(|clip| gaits.bank.view(ClipId(clip)));
+    let entry = gaits.bank.view(ClipId([row.left, row.right][footing.foot]));
     let reaches = [row.left_reach, row.right_reach].map(f64::from);
-    let (landed, reach) = (row.foot == 1 - footing.foot as i32, reaches[footing.foot]);
-    let facing = x * sin + z * cos >= FACING * distance || distance < 0.5 * reach + SLACK;
-    if landed && facing && distance <= reach * (1.0 + 2.0 * WARPED) + SLACK {
-        return enter(block, gaits, seat, &steer, &row, entries[footing.foot], footing.phase * footing.seconds);
+    let (distance, reach) = (libm::hypot(x, z), reaches[footing.foot]);
+    let close = distance < 0.5 * reach + SLACK;
+    let Some(gait) = gait.filter(|gait| !gait.is(Gait::STANDING)) else {
+        // An agent that has halted on top of its point has no room for another stride.
+        if close && gait.is_some() {
+            return enter(block, gaits, seat, &steer, &row, entry, 0.0);
+        }
+        return block.side.approach.set(seat, Some(ApproachRow { foot: ApproachRow::NO_FOOT, stretch: 1.0, ..row }));
+    };
+
+    let (sin, cos) = libm::sincos(Heading(block.columns.heading[seat].wrapping_add(gait.bearing)).radians());
+    let (facing, since) = (close || x * sin + z * cos >= FACING * distance, footing.phase * footing.seconds);
+    let reach_left = (reach - f64::from(gait.speed) * since).max(0.0);
+    if row.foot == 1 - footing.foot as i32 && facing && distance <= reach_left * (1.0 + 2.0 * WARPED) + SLACK {
+        return enter(block, gaits, seat, &steer, &row, entry, since);
     }
     let stretch =
         if facing { stretch(distance, f64::from(gait.speed) * footing.seconds, footing, reaches) } else { 1.0 };
-    block.side.steer.set(seat, Some(SteerRow { stretch: stretch as f32, ..steer }));
-    block.side.approach.set(seat, Some(ApproachRow { foot: footing.foot as i32, ..row }));
+    block.side.approach.set(seat, Some(ApproachRow { foot: footing.foot as i32, stretch: stretch as f32, ..row }));
 }
 
 /// What to multiply strides by, so that one ends where the entry clip of its foot would begin.

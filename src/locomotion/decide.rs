@@ -7,7 +7,7 @@ use super::switch::{Wish, switch};
 use crate::kernel::Seats;
 use crate::range::MAX_METRES;
 use crate::simd::{D, F, I, Lanes, M, Rows, Value, Vec2};
-use crate::store::{Block, Mask, SteerLanes, SteerRow};
+use crate::store::{Block, Mask, Mix, SteerLanes, SteerRow, Table};
 
 /// The share of the angle left that is turned each second.
 const TURN_GAIN: f64 = 14.0;
@@ -88,7 +88,8 @@ fn decide_vector<L: Lanes>(seats: &Seats, block: &mut Block<'_>, gaits: &Gaits, 
 
     let angle = aim.angle.only(free & aim.speed.gt(known.select(gait.alert, gaits.table[0].alert.into())));
     let turn = turn(&mut steer, angle, standing, gains);
-    (steer.turn_rate, steer.stretch) = ((turn - (gait.turn_rate * rate).only(known)).only(free), 1.0.into());
+    let outgoing = outgoing_turn(&mut steer, seats, &mut block.side.mix, gains);
+    steer.turn_rate = (turn - (gait.turn_rate * rate).only(known) - outgoing * rate).only(free);
     steer.x = (steer.x + steer.velocity_x.wide() * gains.dt).clamp(-MAX_METRES, MAX_METRES);
     steer.z = (steer.z + steer.velocity_z.wide() * gains.dt).clamp(-MAX_METRES, MAX_METRES);
     rows.set(steer, 0..2);
@@ -149,6 +150,20 @@ fn turn<L: Lanes>(steer: &mut SteerLanes<L>, angle: F<L>, standing: M<L>, gains:
     let steady = turn.only(angle.abs().lt(CORNER) & angle.abs().gt(0.0) & !standing);
     steer.curving = (curving + (steady - curving) * gains.curve).snapped();
     turn
+}
+
+/// What the gait that is fading out still adds to the turn rate.
+#[inline(always)]
+fn outgoing_turn<L: Lanes>(steer: &mut SteerLanes<L>, seats: &Seats, mixes: &mut Table<Mix>, gains: &Gains) -> F<L> {
+    let (turning, mut weight) = (steer.outgoing_turn_rate.abs().gt(0.0) & M::from_bits(seats.live), F::zero());
+    if turning.any() {
+        if let Some(rows) = seats.rows(mixes.used(), turning) {
+            let mix = rows.get();
+            weight = ((mix.fade_left - gains.dt / 2.0).narrow().max(0.0) * mix.fade_rate).only(rows.has);
+        }
+        steer.outgoing_turn_rate = steer.outgoing_turn_rate.only(weight.gt(0.0));
+    }
+    steer.outgoing_turn_rate * weight
 }
 
 #[inline(always)]

@@ -119,6 +119,12 @@ impl Gaits {
         side.filter(|_| !(straight.turn_low..=straight.turn_high).contains(&turning)).filter(fits).unwrap_or(index)
     }
 
+    /// The idle or straight gait that is this clip alone.
+    pub(super) fn playing(&self, clip: i32) -> Option<&Gait> {
+        let straight = self.table.iter().zip(&self.weights).take(self.borders.len() + 1);
+        straight.rev().find(|(gait, weights)| gait.clip == clip && weights.all().len() == 1).map(|(gait, _)| gait)
+    }
+
     /// The clip that leads at a steady speed.
     pub(crate) fn clip_at(&self, speed: f64) -> ClipId {
         ClipId(self.table[self.straight(speed as f32)].clip)

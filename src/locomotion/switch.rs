@@ -67,9 +67,10 @@ impl Footing {
 #[inline(never)]
 pub(super) fn switch(block: &mut Block<'_>, gaits: &Gaits, seat: usize, wish: &Wish) {
     let Some(&steer) = block.side.steer.get(seat) else { return };
-    let old = gaits.table.get(steer.gait as usize).filter(|_| wish.known);
+    let named = gaits.table.get(steer.gait as usize).filter(|_| wish.known);
+    let old = named.or_else(|| gaits.playing(block.columns.clip[seat]));
     let index = choose(gaits, old, steer.mode, wish);
-    if old.is_some() && index == steer.gait as usize {
+    if wish.known && index == steer.gait as usize {
         return;
     }
     let (gait, weights, bank) = (&gaits.table[index], &gaits.weights[index], &gaits.bank);
@@ -101,8 +102,14 @@ pub(super) fn switch(block: &mut Block<'_>, gaits: &Gaits, seat: usize, wish: &W
     }
     block.side.queue.set(seat, None);
     block.columns.rate[seat] = rate.into();
-    let turn_rate = wish.turn_rate - old.map_or(gait.turn_rate * rate, |old| old.turn_rate * old_rate);
-    block.side.steer.set(seat, Some(SteerRow { gait: index as i32, turn_rate, ..steer }));
+    let own = gait.turn_rate * rate;
+    let fades = block.side.mix.get(seat).is_some_and(|mix| mix.fade_left > 0.0) && !fade.drop_outgoing;
+    let outgoing_turn_rate = old.filter(|_| fades).map_or(0.0, |old| old.turn_rate * old_rate - own);
+    // Straight gaits differ by rounding alone, which is not worth a look at the fade in each decision.
+    let outgoing_turn_rate = if outgoing_turn_rate.abs() > 0.01 { outgoing_turn_rate } else { 0.0 };
+    let turn_rate = wish.turn_rate - own - outgoing_turn_rate;
+    let outgoing_turn_rate = if rate > 0.0 { outgoing_turn_rate / rate } else { 0.0 };
+    block.side.steer.set(seat, Some(SteerRow { gait: index as i32, turn_rate, outgoing_turn_rate, ..steer }));
 }
 
 fn choose(gaits: &Gaits, old: Option<&Gait>, mode: i32, wish: &Wish) -> usize {

@@ -276,8 +276,8 @@ record! {
     struct SteerRow, SteerLanes {
         /// Radians a second, besides the clip's and the host's.
         turn_rate: f32,
-        /// Multiplies the clip's travel, in the last strides of an approach.
-        stretch: f32,
+        /// How much faster the gait that is fading out turns than this one, at rate 1.
+        outgoing_turn_rate: f32,
         /// Its row in the crowd's table of gaits, or −1. A row whose clip is not the agent's counts as none.
         gait: i32,
         /// The turn rate that its path has lately had.
@@ -300,7 +300,7 @@ impl SteerRow {
     pub(crate) const APPROACH: i32 = 3;
 
     pub(crate) fn new() -> Self {
-        Self { stretch: 1.0, gait: -1, ..Self::default() }
+        Self { gait: -1, ..Self::default() }
     }
 }
 
@@ -318,8 +318,9 @@ record! {
         right_reach: f32,
         /// The foot that had last landed at the last decision: 0 for the left, 1 for the right.
         foot: i32,
-        spare_1: i32,
-        spare_2: f64,
+        /// Multiplies the clip's travel, in the last strides.
+        stretch: f32,
+        spare: f64,
     }
 }
 
