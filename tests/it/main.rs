@@ -7,6 +7,7 @@ mod clip_data;
 mod clip_tools;
 mod engine;
 mod frozen;
+mod follow;
 mod import;
 mod import_bvh;
 mod import_csv;
