@@ -117,7 +117,8 @@ fn steering(bank: &Bank, side: &Side, seat: usize) -> Result<(), Fault> {
     let fits =
         (0..=SteerRow::APPROACH).contains(&steer.mode) && (steer.mode == SteerRow::APPROACH) == approach.is_some();
     require(fits, "the mode of steering", steer.mode, "one that it has the state for")?;
-    let speeds = [steer.speed, steer.velocity_x, steer.velocity_z, steer.turn_rate, steer.outgoing_turn_rate, steer.curving];
+    let speeds =
+        [steer.speed, steer.velocity_x, steer.velocity_z, steer.turn_rate, steer.outgoing_turn_rate, steer.curving];
     let most = speeds.into_iter().map(f32::abs).fold(0.0, f32::max);
     require(most <= 1e9 && steer.speed >= 0.0, "a wanted speed or turn rate", most, "within its limit")?;
     require(steer.x.abs().max(steer.z.abs()) <= MAX_METRES, "the wanted position", steer.x, "within its limit")?;

@@ -48,7 +48,8 @@ const WANDER: Course = |time, own| (0.8 + 0.6 * sin(time * (0.3 + 0.4 * own)), s
 #[test]
 fn many_kinds_of_path_are_kept_to_with_few_switches_and_little_slide() {
     let running: Course = |time, own| ((2.0 * time).min(2.5 + 4.0 * own), 0.5 * sin(0.5 * time));
-    let stop_and_go: Course = |time, own| (1.3 * (0.5 + 1.5 * sin(TAU * time / (5.0 + 4.0 * own))).clamp(0.0, 1.0), 0.0);
+    let stop_and_go: Course =
+        |time, own| (1.3 * (0.5 + 1.5 * sin(TAU * time / (5.0 + 4.0 * own))).clamp(0.0, 1.0), 0.0);
     let reversals: Course = |time, own| (1.3 * (3.0 * sin(time * (0.5 + 0.4 * own))).clamp(-1.0, 1.0), 0.0);
     let circles: Course = |time, own| (0.5 + 3.0 * own, time);
     let corners: Course = |time, own| (1.2, (time / (4.0 + own)).floor() * FRAC_PI_2);

@@ -25,7 +25,7 @@ unsafe impl GlobalAlloc for Counting {
 static ALLOCATOR: Counting = Counting;
 
 /// How many times this thread allocates during `work`.
-fn allocations(work: impl FnOnce()) -> usize {
+pub(super) fn allocations(work: impl FnOnce()) -> usize {
     let before = ALLOCATIONS.get();
     work();
     ALLOCATIONS.get() - before

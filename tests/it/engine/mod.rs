@@ -1,11 +1,14 @@
 //! The engine, through its public calls. Expected values come from formulas.
 
 mod allocation;
+mod approach;
 mod attach;
 mod bank;
 mod blend;
+mod blend_space;
 mod errors;
 mod events;
+mod locomotion;
 mod offset;
 mod same_bits;
 mod snapshot;
