@@ -57,16 +57,16 @@ struct LocomotionArgs {
     /// The clip to stand in [default: the stillest loop]
     #[arg(long, value_name = "CLIP")]
     idle: Option<String>,
-    /// The slowest and fastest that a gait is played [default: 0.6 1.5]
+    /// The slowest and fastest that a gait is played [default: 0.5 1.6]
     #[arg(long, num_args = 2, value_names = ["LOW", "HIGH"], action = clap::ArgAction::Set)]
     rates: Vec<f64>,
-    /// How far past the border between two gaits an agent keeps its own, in m/s [default: 0.15]
+    /// How far past the border between two gaits an agent keeps its own, in m/s [default: 0.3]
     #[arg(long, value_name = "SPEED")]
     hysteresis: Option<f64>,
     /// The fastest turn, in degrees a second [default: 540]
     #[arg(long, value_name = "RATE")]
     max_turn_rate_deg: Option<f64>,
-    /// How long a change of gait takes [default: 0.2]
+    /// How long a change of gait takes [default: 0.15]
     #[arg(long, value_name = "SECONDS")]
     fade: Option<f64>,
     /// The m/s added for each metre that an agent is off its path [default: 3]
@@ -77,7 +77,9 @@ struct LocomotionArgs {
 impl LocomotionArgs {
     fn settings(&self, bank: &Bank) -> Result<Locomotion> {
         let idle = self.idle.as_deref().map(|name| bank.find(name)).transpose()?;
-        let mut settings = idle.into_iter().fold(Locomotion::new(), Locomotion::idle);
+        // A recorded path cannot wait for an agent, so gaits change sooner and stretch further than in a game.
+        let usual = Locomotion::new().rates(0.5, 1.6).hysteresis(0.3).fade(0.15);
+        let mut settings = idle.into_iter().fold(usual, Locomotion::idle);
         if let [lowest, highest] = self.rates[..] {
             settings = settings.rates(lowest, highest);
         }

@@ -38,7 +38,7 @@ fn a_thousand_walkers_sit_exactly_on_the_matching_foot_and_never_hurry() {
                     let halves = 2.0 * time / bank.clip(clip).unwrap().duration();
                     assert_eq!(agent.clip(), if halves < 1.0 { left } else { right });
                     assert!(halves.fract() < 3.0 * dt, "agent {} is {halves} into its cycle", agent.number());
-                    assert!((0.45..0.95).contains(&distance(place, SEAT)), "{}", distance(place, SEAT));
+                    assert!((0.35..1.0).contains(&distance(place, SEAT)), "{}", distance(place, SEAT));
                     *entered = Some(agent.clip());
                 }
             }

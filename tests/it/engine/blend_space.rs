@@ -66,13 +66,13 @@ fn a_space_delivers_velocities_and_turn_rates_within_its_reach() {
 fn weights_change_smoothly_and_use_near_clips() {
     let (space, jog) = (space(&ALL_WAYS, false), Bank::builtin().find("jog").unwrap());
     let weights = |step: i32| {
-        let time = f64::from(step) / 1000.0;
+        let time = f64::from(step) / 10_000.0;
         let blend = space.at([libm::sin(3.0 * time), 0.0, 2.0 * libm::sin(2.0 * time) + 1.0], libm::cos(time)).unwrap();
         let mut all = [0.0; 32];
         blend.weights().for_each(|(clip, weight)| all[clip.index() as usize] = weight);
         all
     };
-    (0..6300).for_each(|step| assert_near(weights(step), weights(step + 1), 0.03));
+    (0..63_000).for_each(|step| assert_near(weights(step), weights(step + 1), 0.03));
     assert!(space.at([0.1, 0.0, 0.7], 0.0).unwrap().weights().all(|(clip, _)| clip != jog));
 }
 
