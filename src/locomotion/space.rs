@@ -6,8 +6,8 @@ use crate::bank::{Bank, ClipId};
 
 /// The metres a second that a radian a second counts as, in deciding which clips are near.
 const TURN_ARM: f64 = 0.5;
-/// Less than this, in metres a second, counts as none. Clips that lay almost in one plane would make a sliver of a cell,
-/// across which weights leap.
+/// Less than this share of a clip's speed, or of 1 m/s, counts as none. Clips that lay almost in one plane would make a
+/// sliver of a cell, across which weights leap.
 const DRIFT: f64 = 0.01;
 
 /// Up to four clips and their weights.
@@ -65,8 +65,9 @@ impl Space {
     pub(crate) fn new(bank: &Bank, clips: &[ClipId]) -> Self {
         let motions: Vec<_> = clips.iter().map(|&clip| Motion::of(bank.view(clip))).collect();
         let point = |motion: &Motion| {
+            let drift = DRIFT * motion.speed().max(1.0);
             [motion.velocity[0], motion.velocity[1], motion.turn_rate * TURN_ARM]
-                .map(|part| if part.abs() < DRIFT { 0.0 } else { part })
+                .map(|part| if part.abs() < drift { 0.0 } else { part })
         };
         let reach = motions.iter().map(|motion| libm::hypot(motion.speed(), point(motion)[2])).fold(1e-6, f64::max);
         let points = motions.iter().map(|motion| point(motion).map(|part| part / reach)).collect();
