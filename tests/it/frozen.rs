@@ -67,7 +67,7 @@ fn a_version_1_snapshot_restores_whole_and_runs_on() {
     let (scenario, snapshot) =
         (Scenario::read(v1("crowd.toml")).unwrap(), Snapshot::read(v1("crowd.snapshot")).unwrap());
     let mut simulation = scenario.resume(&snapshot, Options::new()).unwrap();
-    assert_eq!((simulation.frame(), simulation.crowd().hash()), (20, 0x0));
+    assert_eq!((simulation.frame(), simulation.crowd().hash()), (20, 0xdb19_3c09_195a_df9b));
     while simulation.frame() < 480 {
         simulation.step().unwrap();
     }
