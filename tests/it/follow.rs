@@ -20,7 +20,7 @@ fn walked(course: Course, fps: f64, shake: f64, origin: f64) -> String {
             let time = f64::from(tick) / 1000.0;
             let (speed, direction) = course(time, f64::from(id) / 8.0);
             if tick % ticks == 0 {
-                let sway = shake * (sin(0.9 * TAU * time) + 0.3 * sin(f64::from(tick).powi(2)));
+                let sway = shake * (sin(0.9 * TAU * time) + 0.3 * sin(f64::from(tick * tick)));
                 let (seen_x, seen_y) = (x - sway * sin(direction), y + sway * cos(direction));
                 writeln!(text, "{id} {} {seen_x:.4} {seen_y:.4} 1.7", tick / ticks + id).unwrap();
             }

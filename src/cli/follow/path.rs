@@ -94,10 +94,11 @@ impl Path {
         let (mut sums, mut moments) = ([DVec2::ZERO; 3], [0.0; 3]);
         for tap in (-TAPS..=TAPS).map(f64::from) {
             // Weights that fall to the edges let less of a jitter through than even ones.
-            let weight = 1.0 - (tap / f64::from(TAPS + 1)).powi(2);
+            let weight = 1.0 - tap * tap / f64::from((TAPS + 1) * (TAPS + 1));
             let offset = (self.at(time + tap * step) - centre) * weight;
             sums = [sums[0] + offset, sums[1] + offset * tap, sums[2] + offset * tap * tap];
-            moments = [moments[0] + weight, moments[1] + weight * tap * tap, moments[2] + weight * tap.powi(4)];
+            moments =
+                [moments[0] + weight, moments[1] + weight * tap * tap, moments[2] + weight * (tap * tap) * (tap * tap)];
         }
         let shift = (sums[0] * moments[2] - sums[2] * moments[1]) / (moments[0] * moments[2] - moments[1] * moments[1]);
         [centre + shift, sums[1] / (moments[1] * step)]
