@@ -241,9 +241,10 @@ fn drive_owners(store: &mut Store, backend: Detected, context: Context<'_>, driv
                 column[owner] += part as f32;
             }
             let (side, seat) = store.side_mut(owner);
-            if side.drive.get(seat).is_none_or(|drive| drive.modes & Drive::CONTROLLER == 0) {
+            let modes = side.drive.get(seat).map_or(0, |drive| drive.modes);
+            if modes & Drive::CONTROLLER == 0 {
                 pushes.add(owner, by, link.dyaw);
-            } else if let Some(sum) = side.pending.get_mut(seat) {
+            } else if let Some(sum) = side.pending.get_mut(seat).filter(|_| modes & Drive::OFF == 0) {
                 (sum.x, sum.z, sum.yaw) = (sum.x + by[0] as f32, sum.z + by[2] as f32, sum.yaw.wrapping_add(link.dyaw));
             }
         }

@@ -1,8 +1,8 @@
 //! The right values for faults that stress runs have found.
 
 use rootstep::{
-    AgentId, Apply, Attach, Bank, Blend, Clip, ClipId, ClipSettings, Crowd, Options, Play, Playback, RootTrack,
-    Settings, Spawn, Steer,
+    AgentId, Apply, Attach, Bank, Blend, Clip, ClipId, ClipSettings, Crowd, Extraction, Offset, OffsetMode, Options,
+    Play, Playback, RootTrack, Settings, Spawn, Steer, Transform,
 };
 
 const FIRST: ClipId = ClipId::from_index(0);
@@ -112,4 +112,16 @@ fn a_clip_that_is_synced_to_within_an_instant_of_its_end_loops_only_going_back()
     crowd.blend(&ids, &[Blend::new(&[(SECOND, 1.0)]).unwrap().sync(true)]).unwrap();
     crowd.step(0.01).unwrap();
     assert_eq!(Vec::from_iter(crowd.events().iter().map(|event| event.agent)), [ids[1]]);
+}
+
+#[test]
+fn a_driven_owner_with_extraction_off_consumes_no_delta_under_a_controller() {
+    let (mut crowd, ids) = crowd(&[glide("glide", 0.0, &ClipSettings::new())], &[Spawn::new(FIRST); 2]);
+    let owner = &ids[..1];
+    crowd.set(owner, &[Settings::new().extraction(Extraction::Off).apply(Apply::Controller)]).unwrap();
+    crowd.offset(owner, &[Offset::new().translation(OffsetMode::LockConsume)]).unwrap();
+    crowd.attach(&ids[1..], &[Attach::new(ids[0]).drives_owner(true)]).unwrap();
+    crowd.step(0.5).unwrap();
+    crowd.write_back(owner, &[Transform::default()]).unwrap();
+    assert_eq!(crowd.agent(ids[0]).unwrap().offset().translation, [0.0; 3]);
 }

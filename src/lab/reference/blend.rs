@@ -79,6 +79,8 @@ impl Walk<'_> {
         let (lead, progress) = (self.agent.layers[0], self.agent.mix.map_or(1.0, |mix| mix.progress(0.0)));
         let clip = self.clip(lead.clip);
         let Some(Stride { by_footfalls, number }) = lead.stride else { return clip.phases(1.0) };
+        // As a fade begins, its synced layers may have no weight but what rounding gives them.
+        let progress = if progress < 1.0 { self.jitter.shake(progress, SINGLE).max(0.0) } else { progress };
         let own = (clip.stride_length(by_footfalls, number) * clip.cycle).max(TINY);
         clip.phases(self.jitter.single(own / self.stride_seconds(0, progress)))
     }

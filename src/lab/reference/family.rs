@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::Reference;
 use super::motion::{Motion, flat, turned, wrapped};
-use super::rounding::{Jitter, SINGLE};
+use super::rounding::{DOUBLE, Jitter, SINGLE};
 use super::state::{Agent, Link};
 use super::step::Walk;
 
@@ -37,8 +37,8 @@ pub(super) fn place(family: &mut [Agent]) {
         let (placed, slack) = (family[driver].transform().then(link.offset), family[driver].slack);
         let (agent, arm) = (&mut family[index], link.offset.by.length());
         (agent.position, agent.heading) = (placed.by, placed.yaw);
-        agent.slack.metres += slack.metres + (SINGLE + slack.radians) * arm;
-        agent.slack.height += slack.height;
+        agent.slack.metres += slack.metres + (SINGLE + slack.radians) * arm + DOUBLE * flat(placed.by).length();
+        agent.slack.height += slack.height + DOUBLE * placed.by.y.abs();
         agent.slack.radians += slack.radians;
     }
 }

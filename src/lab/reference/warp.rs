@@ -40,6 +40,7 @@ impl Walk<'_> {
             Motion { by: self.reachable(turned(b.by - a.by, frame)) * scale, yaw: b.yaw - a.yaw }
         };
         let (mut root, rest) = (authored(to), authored(end));
+        root.by = self.jitter.planar(root.by, scale * clip.grain);
 
         // For the path and then for turning: what is left of it, and this pass's share of that.
         let closing = to + clip.phases(INSTANT) >= end;
