@@ -42,7 +42,9 @@ impl<'a> Walk<'a> {
         let (mut left, mut summing) = (dt, 0.0);
         for _ in 0..MAX_PASSES {
             self.jitter.begin_pass();
-            let mut seconds = self.jitter.double(self.until_boundary()).min(left);
+            let mut seconds = self.jitter.double(self.until_boundary());
+            // A boundary at the very end of the step may fall on either side of it.
+            seconds = if seconds > 0.0 { self.jitter.shake(seconds, 1e-13).clamp(0.0, left) } else { 0.0 };
             if part < dt && self.converges() {
                 seconds = seconds.min(left - part * (left / part - 1e-6).floor().max(0.0));
             }

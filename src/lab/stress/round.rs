@@ -72,6 +72,8 @@ impl Round {
             report.refusals += 1;
         }
         let (dt, reference) = (stage::frame_time(&mut self.random, self.usual_dt, self.size), &self.reference);
+        // In a longer leap each part would cross a scene's whole street plan, and the frame would take minutes.
+        let dt = if let Host::Scene(_) = self.first { dt.min(60.0) } else { dt };
         let step = |crowd: &mut Crowd| {
             let before = reference.read(crowd);
             crowd.step(dt).map(|()| before)
