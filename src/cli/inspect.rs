@@ -8,7 +8,7 @@ use super::clip_files::{ClipFile, Inputs};
 use super::clip_flags::ClipFlags;
 use super::{Outcome, clip_plot, console, paths};
 use crate::clip::Clip;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::output::Output;
 
 #[derive(clap::Args)]
@@ -80,9 +80,7 @@ struct JointReport<'a> {
 /// Reports the sound files even when others are bad, but then draws nothing.
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     if let Some(plot) = &args.plot {
-        if !plot.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("svg")) {
-            return Err(Error::argument("plots are SVG").at(plot.display()).with_help("end the name in .svg"));
-        }
+        paths::check_svg(plot)?;
         paths::check_outputs(&[plot], &args.files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
     }
     let inputs = Inputs::read(&args.files, args.builtin, &args.clip)?;

@@ -7,6 +7,7 @@ mod clip_files;
 mod clip_flags;
 mod clip_plot;
 mod console;
+mod counts;
 mod follow;
 mod inspect;
 mod interrupt;

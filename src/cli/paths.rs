@@ -30,6 +30,14 @@ pub(super) fn check_outputs(outputs: &[&Path], inputs: &[&Path]) -> Result<()> {
     Ok(())
 }
 
+/// Refuses a plot whose name promises another format.
+pub(super) fn check_svg(plot: &Path) -> Result<()> {
+    if plot.extension().is_none_or(|extension| extension.eq_ignore_ascii_case("svg")) {
+        return Ok(());
+    }
+    Err(Error::argument("plots are SVG").at(plot.display()).with_help("end the name in .svg"))
+}
+
 /// Replaces no old file until every new one has been written out.
 pub(super) fn commit(mut outputs: Vec<Output>) -> Result<()> {
     for output in &mut outputs {

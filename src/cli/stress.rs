@@ -24,13 +24,13 @@ pub(super) struct Args {
     #[arg(long, value_name = "SECONDS")]
     seconds: Option<f64>,
     /// Stop after this many frames, in all rounds together
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = super::counts::parse_positive)]
     frames: Option<u64>,
     /// Run a built-in scene, in place of random clips, worlds and commands
     #[arg(long, value_name = "NAME")]
     scene: Option<Scene>,
     /// How many agents [default: an awkward number for each round]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", value_parser = super::counts::parse_positive)]
     agents: Option<u64>,
     /// The seed of the first round
     #[arg(long, value_name = "N", default_value_t)]

@@ -69,10 +69,10 @@ pub(in crate::cli) struct Args {
 }
 
 fn size(text: &str) -> Result<u64, String> {
-    let suffixed = |suffixes: [char; 2], unit| text.strip_suffix(suffixes).map(|digits| (digits, unit));
-    let (digits, unit) = suffixed(['k', 'K'], 1000).or(suffixed(['m', 'M'], 1_000_000)).unwrap_or((text, 1));
-    match digits.parse::<u64>().map(|count| count.saturating_mul(unit)) {
-        _ if digits.len() > 1 && digits.starts_with('0') => Err("commas separate sizes: write 100000 or 100k".into()),
+    match crate::cli::counts::parse_count(text) {
+        _ if text.len() > 1 && text.starts_with('0') && !text.contains('.') => {
+            Err("commas separate sizes: write 100000 or 100k".into())
+        }
         Ok(agents @ 1..=MOST_AGENTS) => Ok(agents),
         _ => Err(format!("give a whole number of agents from 1 to {MOST_AGENTS}, such as 5000, 100k or 10M")),
     }

@@ -23,6 +23,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let (cases, races) = args.plan()?;
     let saved = args.compare.as_deref().map(|path| Saved::read(path, &cases)).transpose()?;
     let outputs: Vec<_> = [&args.save, &args.plot, &args.trace].into_iter().filter_map(Option::as_deref).collect();
+    args.plot.as_deref().map(paths::check_svg).transpose()?;
     paths::check_outputs(&outputs, args.compare.as_deref().as_slice())?;
 
     let (mut report, trace) = measure(args, &cases, &races, saved.as_ref())?;

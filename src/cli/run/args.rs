@@ -6,6 +6,7 @@ use crate::bank::Bank;
 use crate::cli::clip_files::{Inputs, is_bank};
 use crate::cli::clip_flags::ClipFlags;
 use crate::cli::console;
+use crate::cli::counts::parse_count;
 use crate::cli::record::RecordArgs;
 use crate::crowd::{Options, Snapshot};
 use crate::error::{Error, Result};
@@ -131,14 +132,6 @@ fn on_clips(bank: Bank, inputs: &[PathBuf], sources: &[&Path]) -> Scenario {
     };
     scenario.sources = sources.iter().map(PathBuf::from).collect();
     scenario
-}
-
-/// Reads `1000000`, `1_000_000` or `1e6`.
-fn parse_count(text: &str) -> Result<u64> {
-    let digits = text.trim().replace('_', "");
-    let whole = |number: &f64| number.fract() == 0.0 && (0.0..1.8e19).contains(number);
-    let count = digits.parse().ok().or_else(|| digits.parse().ok().filter(whole).map(|number| number as u64));
-    count.ok_or_else(|| Error::argument("give a whole number, zero or more, such as 5000 or 1e6"))
 }
 
 fn parse_dt_list(text: &str) -> Result<FrameTimes> {
