@@ -63,11 +63,12 @@ impl Kernel for Job<'_, '_> {
     type Output = ();
 
     fn run<L: Lanes>(mut self) {
-        let (mut scratch, block, context) = (Scratch::<L>::new(), &mut self.block, &self.context);
+        let (block, context) = (&mut self.block, &self.context);
         match self.task {
-            Task::Step => scratch.step(block, context, self.mask),
-            Task::Ground => scratch.ground(block, context, self.mask),
-            Task::Push(push, cause) => scratch.push(block, context, self.mask, push, cause),
+            Task::Step => Scratch::<L>::new().step(block, context, self.mask),
+            Task::Ground => Scratch::<L>::new().ground(block, context, self.mask),
+            // A command often moves one agent of a block, and clearing a whole batch would cost more than moving it.
+            Task::Push(push, cause) => Scratch::<L, 1>::new().push(block, context, self.mask, push, cause),
         }
     }
 }

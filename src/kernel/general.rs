@@ -46,9 +46,9 @@ pub(crate) enum Cause {
 }
 
 /// Room for a batch, which a thread makes once and uses for block after block.
-pub(crate) struct Scratch<L: Lanes>([Pass<L>; BATCH]);
+pub(crate) struct Scratch<L: Lanes, const VECTORS: usize = BATCH>([Pass<L>; VECTORS]);
 
-impl<L: Lanes> Scratch<L> {
+impl<L: Lanes, const VECTORS: usize> Scratch<L, VECTORS> {
     pub(crate) fn new() -> Self {
         Self(Zeroable::zeroed())
     }

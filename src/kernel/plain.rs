@@ -8,11 +8,13 @@ use super::ground::Pose;
 use super::pass::Span;
 use super::{Context, Seats, Stage, events};
 use crate::bank::Tables;
-use crate::simd::{Angle, D, F, I, Lanes, M, Value, Vec2};
+use crate::simd::{Angle, D, F, I, Lanes, M, Rows, Value, Vec2};
 use crate::store::{BLOCK, Block, BlockColumns, Mask};
 
 /// Vectors that go through a stage together.
 const STRIP: usize = 8;
+/// A bank with more keys than this does not stay in the second-level cache, beside the columns that stream through.
+const CACHED_KEYS: usize = 8192;
 
 /// Steps a block's agents, except those of `skip` and those whose step is too long for the margins.
 ///
@@ -91,6 +93,9 @@ fn advance<L: Lanes>(
         advanced.cursor = left_out.select(carried.from, advanced.cursor);
         advanced.clock = left_out.select(clock, advanced.clock);
         skip.add_run(at, left);
+    }
+    if bank.keys.len() > CACHED_KEYS {
+        Rows::spanning(bank.keys, advanced.cursor.row, 2).prefetch();
     }
     carried.to = advanced.cursor;
     advanced.clock.store(&mut columns.clock[at..]);

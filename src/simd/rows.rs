@@ -181,6 +181,16 @@ impl<'a, L: Lanes, T: Record> Rows<'a, L, T> {
         T::load(self, 0)
     }
 
+    /// Asks for each lane's rows, ahead of reading them.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        for &offset in &self.offsets[..L::N] {
+            let first = self.base.wrapping_add(offset as usize * 8);
+            super::prefetch(first);
+            super::prefetch(first.wrapping_add(self.span * size_of::<T>() - 1));
+        }
+    }
+
     /// The row after each lane's own.
     #[inline(always)]
     pub(crate) fn next(&self) -> T::Wide<L> {
