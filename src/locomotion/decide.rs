@@ -11,8 +11,9 @@ use crate::store::{Block, Mask, Mix, SteerLanes, SteerRow, Table};
 
 /// The share of the angle left that is turned each second.
 const TURN_GAIN: f64 = 14.0;
-/// The share of the way that the steady turn rate goes to the actual each second.
-const CURVE_GAIN: f64 = 2.5;
+/// The share of the way that the steady turn rate goes to the actual each second. Any faster, and the sway of a
+/// tracked head at each stride would pass for a curve.
+const CURVE_GAIN: f64 = 0.8;
 /// With a wider angle left than this, an agent is turning a corner and not following a curve.
 const CORNER: f32 = 0.35;
 /// In metres a second squared. No agent closes on a position faster than it could stop at this.
