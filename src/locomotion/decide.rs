@@ -11,9 +11,12 @@ use crate::store::{Block, Mask, Mix, SteerLanes, SteerRow, Table};
 
 /// The share of the angle left that is turned each second.
 const TURN_GAIN: f64 = 14.0;
-/// The share of the way that the steady turn rate goes to the actual each second. Any faster, and the sway of a
-/// tracked head at each stride would pass for a curve.
-const CURVE_GAIN: f64 = 0.8;
+/// The share of the way that the steady turn rate goes to the actual each second.
+const CURVE_GAIN: f64 = 2.5;
+/// With less than `SWAY` radians left to turn, it grows only `SWAY_GAIN` as fast. A tracked head sways by that much at
+/// each stride, which must not pass for a curve.
+const SWAY: f32 = 0.25;
+const SWAY_GAIN: f32 = 0.32;
 /// With a wider angle left than this, an agent is turning a corner and not following a curve.
 const CORNER: f32 = 0.35;
 /// In metres a second squared. No agent closes on a position faster than it could stop at this.
@@ -149,7 +152,9 @@ fn turn<L: Lanes>(steer: &mut SteerLanes<L>, angle: F<L>, standing: M<L>, gains:
     let curving = steer.curving.only(!standing);
     let turn = (angle * gains.turn + curving).clamp(-gains.max_turn_rate, gains.max_turn_rate);
     let steady = turn.only(angle.abs().lt(CORNER) & angle.abs().gt(0.0) & !standing);
-    steer.curving = (curving + (steady - curving) * gains.curve).snapped();
+    let change = (steady - curving) * gains.curve;
+    steer.curving =
+        (curving + (angle.abs().lt(SWAY) & !(change * curving).lt(0.0)).select(change * SWAY_GAIN, change)).snapped();
     turn
 }
 
