@@ -15,7 +15,7 @@ const TURN_GAIN: f64 = 14.0;
 const CURVE_GAIN: f64 = 2.5;
 /// With less than `SWAY` radians left to turn, it grows only `SWAY_GAIN` as fast. A tracked head sways by that much at
 /// each stride, which must not pass for a curve.
-const SWAY: f32 = 0.25;
+const SWAY: f32 = 0.14;
 const SWAY_GAIN: f32 = 0.32;
 /// With a wider angle left than this, an agent is turning a corner and not following a curve.
 const CORNER: f32 = 0.35;

@@ -55,7 +55,7 @@ fn many_kinds_of_path_are_kept_to_with_few_switches_and_little_slide() {
     let crawl: Course = |_, own| (0.3 * own, 0.0);
     let files = [running, stop_and_go, circles, corners, crawl].map(|course| walked(course, 25.0, 0.0, 0.0));
     let odd = [walked(WANDER, 25.0, 0.03, 0.0), walked(WANDER, 2.5, 0.0, 0.0), walked(WANDER, 100.0, 0.0, 5.6e6)];
-    let swaying = walked(|_, _| (1.3, 0.0), 25.0, 0.05, 0.0);
+    let swaying = walked(|_, _| (1.3, 0.0), 25.0, 0.06, 0.0);
     for text in files.into_iter().chain(odd).chain([swaying]) {
         let report = report(&Folder::new().with("in.txt", text), "in.txt");
         let limits = [("error_p95_m", 0.06), ("switches_per_agent_s", 1.0), ("foot_slide", 0.1)];
