@@ -4,7 +4,6 @@
 
 use super::Context;
 use super::advance::Playing;
-use super::extract::lerp;
 use super::pass::{Gait, Pass, Span};
 use crate::bank::{Stride, Tables};
 use crate::simd::{D, F, I, Lanes, M, Rows, Value};
@@ -16,6 +15,12 @@ const MAX_STRIDES: f64 = 1e12;
 const MAX_ROUND: i32 = 1024;
 /// Keeps the mean defined when the synced layers have no weight yet, or no duration.
 const TINY: f32 = 1e-9;
+
+/// A layer's weight. Written so, layers that fade out together keep their proportions however light they get.
+#[inline(always)]
+fn weight<L: Lanes>(from: F<L>, to: F<L>, progress: F<L>) -> F<L> {
+    from * (F::from(1.0) - progress) + to * progress
+}
 
 /// Weighted sums over the synced layers.
 struct Sums<L: Lanes> {
@@ -46,14 +51,14 @@ pub(super) fn advance<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, conte
     let mut sums = Sums { weight: zero, now: zero, next: zero, previous: zero };
     let lead = pass.mixing & pass.mix.stride.gt(Layer::FREE);
     if lead.any() {
-        sums.add(bank, lead, pass.mix.stride, lerp(pass.mix.from, pass.mix.to, pass.progress));
+        sums.add(bank, lead, pass.mix.stride, weight(pass.mix.from, pass.mix.to, pass.progress));
     }
     for table in &mut block.side.layers {
         let Some(rows) = pass.seats.rows(table.used(), pass.mixing) else { break };
         let layer = rows.get();
         let synced = rows.has & layer.stride.gt(Layer::FREE);
         if synced.any() {
-            sums.add(bank, synced, layer.stride, lerp(layer.from, layer.to, pass.progress));
+            sums.add(bank, synced, layer.stride, weight(layer.from, layer.to, pass.progress));
         }
     }
     let synced = sums.weight.gt(0.0);
@@ -95,7 +100,7 @@ fn walk(bank: &Tables<'_>, side: &Side, seat: usize, progress: f32, played: f64)
     let lead = Layer { stride: mix.stride, from: mix.from, to: mix.to, ..Layer::default() };
     let synced = || {
         [&lead].into_iter().chain(side.layers.iter().map_while(|table| table.get(seat))).filter_map(|layer| {
-            let weight = layer.from + (layer.to - layer.from) * progress + TINY;
+            let weight = layer.from * (1.0 - progress) + layer.to * progress + TINY;
             Some((bank.strides.get(layer.stride as usize)?, f64::from(weight)))
         })
     };

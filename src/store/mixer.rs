@@ -41,7 +41,7 @@ impl<'a> Mixer<'a> {
         let mut mixer = Self { bank, layers: [lead; ROOM], len: 1, wanted: 1, phase: 0.0, keep: 0.0, keep_to: 0.0 };
         let Some(mix) = side.mix.get(seat) else { return mixer };
         let progress = (1.0 - mix.fade_left as f32 * mix.fade_rate).max(0.0);
-        let now = |from: f32, to: f32| from + (to - from) * progress;
+        let now = |from: f32, to: f32| from * (1.0 - progress) + to * progress;
         mixer.layers[0] =
             Layer { stride: mix.stride, from: mix.from, motion_from: mix.motion_from, to: mix.to, ..lead };
         for layer in side.layers.iter().map_while(|table| table.get(seat)) {

@@ -126,3 +126,16 @@ fn a_blend_that_takes_over_from_locomotion_keeps_the_speed() {
         assert_near([f64::from(crowd.deltas().unwrap()[2][0]) / 0.001], [1.2], 0.02);
     }
 }
+
+#[test]
+fn synced_clips_keep_their_cycle_to_the_very_end_of_a_fade() {
+    let (mut crowd, ids) = simple(&[AHEAD]);
+    crowd.blend(&ids, &[Blend::new(&[(AHEAD, 0.3), (DASH, 0.7)]).unwrap().sync(true)]).unwrap();
+    crowd.play(&ids, &[Play::new(IDLE).fade(0.3)]).unwrap();
+    crowd.step(0.299_99).unwrap();
+    let time =
+        |crowd: &Crowd| crowd.agent(ids[0]).unwrap().layers().find(|layer| layer.clip == AHEAD).unwrap().clip_time;
+    let before = time(&crowd);
+    crowd.step(8e-6).unwrap();
+    assert_near([(time(&crowd) - before) / 8e-6], [1.0 / 0.65], 1e-4);
+}
