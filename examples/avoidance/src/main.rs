@@ -24,7 +24,7 @@ fn route(index: usize) -> [Vec2; 2] {
     let (rank, file) = ((index / 10) as f32, (index / 2 % 5) as f32);
     let across = 1.4 * (file - 2.0) + 0.2 * (index as f32 * 0.618).fract();
     let ends = [-6.0, 16.0].map(|along| Vec2::new(along - 1.8 * rank, across));
-    if index % 2 == 0 { ends } else { ends.map(Vec2::perp) }
+    if index.is_multiple_of(2) { ends } else { ends.map(Vec2::perp) }
 }
 
 /// The velocity that takes one agent toward its goal and clear of the others.
