@@ -127,7 +127,7 @@ fn parts(report: &Report, labels: &Labels) -> Option<String> {
     let row = |result: &Measured| {
         (labels.of(&result.case), result.parts.iter().map(|part| format!("{:.2}", part.ns_per_agent)).collect())
     };
-    let title = "The plain kernel is one fused loop, and so one stage. Its parts, by turning outputs off, in ns/agent";
+    let title = "The plain kernel is timed as a whole, as one stage. Its parts, by turning outputs off, in ns/agent";
     Some(grid(title, &names, results.map(row)))
 }
 

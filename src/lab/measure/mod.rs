@@ -190,7 +190,7 @@ pub fn measure(crowd: &mut Crowd, dt: f64, time: Duration) -> Result<Costs> {
 
 /// Nanoseconds for an agent's frame with no outputs, with deltas, and with deltas and poses, which are left on.
 ///
-/// The plain kernel is one loop, so this is the only way to see its parts.
+/// The plain kernel is timed whole, so this is the only way to see its parts.
 pub fn cost_of_outputs(crowd: &mut Crowd, dt: f64, time: Duration) -> Result<[Estimate; 3]> {
     let with = |deltas, poses| {
         move |crowd: &mut Crowd| {
