@@ -1,72 +1,32 @@
 //! The commands inspect, check and bake, run as a user runs them.
 
 use std::fs;
-use std::path::PathBuf;
-use std::process::Command;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use crate::import::assert_near;
 use crate::import_bvh::Figure;
 use crate::import_gltf::Gltf;
+use crate::run_folder::Folder;
 
 /// 1.5 m straight ahead in a second.
 const WALK: &str = "t,x,y,z,yaw_deg\n0,0,0.9,0,0\n1,0,0.9,1.5,0\n";
 /// The same, ending 0.2 m higher.
 const CLIMB: &str = "t,x,y,z,yaw_deg\n0,0,0.9,0,0\n1,0,1.1,1.5,0\n";
 
-/// A folder of files, in which commands are run.
-struct Folder(TempDir);
-
-struct Ran {
-    code: i32,
-    out: String,
-    err: String,
+/// The `clips` of a command's JSON.
+#[track_caller]
+fn clips(folder: &Folder, line: &str) -> Vec<Value> {
+    let ran = folder.run(&format!("{line} --json"));
+    assert!(ran.code < 2, "{}", ran.err);
+    let report: Value = serde_json::from_str(&ran.out).unwrap();
+    assert_eq!(report["schema"], 1);
+    report["clips"].as_array().unwrap().clone()
 }
 
-impl Folder {
-    fn new() -> Self {
-        Self(tempfile::tempdir().unwrap())
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn with(self, name: &str, bytes: impl AsRef<[u8]>) -> Self {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), bytes).unwrap();
-        self
-    }
-
-    fn run(&self, line: &str) -> Ran {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_rootstep"));
-        let done = command.args(line.split(' ')).current_dir(self.0.path()).output().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Ran { code: done.status.code().unwrap(), out: text(done.stdout), err: text(done.stderr) }
-    }
-
-    /// The `clips` of a command's JSON.
-    #[track_caller]
-    fn clips(&self, line: &str) -> Vec<Value> {
-        let ran = self.run(&format!("{line} --json"));
-        assert!(ran.code < 2, "{}", ran.err);
-        let report: Value = serde_json::from_str(&ran.out).unwrap();
-        assert_eq!(report["schema"], 1);
-        report["clips"].as_array().unwrap().clone()
-    }
-
-    #[track_caller]
-    fn names(&self, line: &str) -> Vec<String> {
-        self.clips(line).iter().map(|clip| clip["name"].as_str().unwrap().to_owned()).collect()
-    }
-
-    #[track_caller]
-    fn assert_refused(&self, line: &str, words: &str) {
-        let ran = self.run(line);
-        assert!(ran.code == 2 && ran.err.contains(words), "exit {}: {}", ran.code, ran.err);
-    }
+#[track_caller]
+fn clip_names(folder: &Folder, line: &str) -> Vec<String> {
+    clips(folder, line).iter().map(|clip| clip["name"].as_str().unwrap().to_owned()).collect()
 }
 
 fn figures<const N: usize>(clip: &Value, keys: [&str; N]) -> [f64; N] {
@@ -76,7 +36,7 @@ fn figures<const N: usize>(clip: &Value, keys: [&str; N]) -> [f64; N] {
 #[test]
 fn inspect_gives_the_measurements_as_json_and_as_text() {
     let folder = Folder::new().with("walk.bvh", Figure::PLAIN.bvh());
-    let clip = &folder.clips("inspect walk.bvh")[0];
+    let clip = &clips(&folder, "inspect walk.bvh")[0];
     assert_eq!((&clip["name"], &clip["root"]), (&json!("walk"), &json!("Hips")));
     let keys = ["metres_per_unit", "duration_s", "distance_m", "path_length_m", "yaw_deg"];
     assert_near(figures(clip, keys), [0.01, 1.0, 1.2, 1.2, 0.0], 1e-5);
@@ -102,10 +62,10 @@ fn each_flag_reaches_its_setting() {
         ("--root-motion false --force-root-lock", [0.0; 4]),
         ("--velocity -1,0,0 --root-lock first-frame", [-2.0, 0.0, 0.0, 0.0]),
     ] {
-        let clip = &folder.clips(&format!("inspect a.csv {flags}"))[0];
+        let clip = &clips(&folder, &format!("inspect a.csv {flags}"))[0];
         assert_near(figures(clip, ["travel_m/0", "travel_m/2", "yaw_deg", "loop_mismatch_m"]), wanted, 1e-6);
     }
-    let clip = &folder.clips("inspect a.csv --playback once --marker hit=0.5")[0];
+    let clip = &clips(&folder, "inspect a.csv --playback once --marker hit=0.5")[0];
     assert_eq!((&clip["playback"], &clip["markers"]), (&json!("once"), &json!([{"name": "hit", "time_s": 0.5}])));
     folder.assert_refused("inspect a.csv --unit -1", "above zero");
     folder.assert_refused("inspect a.csv --root Hips", "no joints");
@@ -129,7 +89,7 @@ fn check_fails_on_a_fault_and_gives_its_figure_and_fix() {
     let folder = Folder::new().with("walk.csv", WALK).with("climb.csv", CLIMB);
     let ran = folder.run("check walk.csv climb.csv");
     assert!(ran.code == 1 && ran.out.contains("0.200 m") && ran.out.contains("close_loop"), "{}", ran.out);
-    let fault = &folder.clips("check climb.csv")[0]["faults"][0];
+    let fault = &clips(&folder, "check climb.csv")[0]["faults"][0];
     assert_eq!(fault["fault"], "seam");
     assert_near(figures(fault, ["figure"]), [0.2], 1e-9);
     for (line, code) in [
@@ -172,8 +132,8 @@ fn bake_walks_folders_and_names_clips_apart() {
         .with("in/._elf.glb", "a resource fork")
         .with("in/readme.txt", "notes");
     let names = ["a/walk", "b/walk", "c/walk", "elf/Run", "elf/Jump", "orc/Run", "orc/Jump"];
-    assert_eq!(folder.names("bake in in/elf.glb -o all.bank"), names);
-    assert_eq!(folder.names("inspect all.bank"), names);
+    assert_eq!(clip_names(&folder, "bake in in/elf.glb -o all.bank"), names);
+    assert_eq!(clip_names(&folder, "inspect all.bank"), names);
     assert!(folder.run("bake ./in/ -o again.bank").err.contains("model.glb: skipped"));
     assert_eq!(fs::read(folder.path("all.bank")).unwrap(), fs::read(folder.path("again.bank")).unwrap());
     folder.assert_refused("bake in/model.glb -o model.bank", "no animation");
@@ -223,8 +183,8 @@ fn scenarios_and_banks_are_inputs_too() {
     let folder = Folder::new().with("climb.csv", CLIMB).with("s.toml", scenario);
     assert_eq!(folder.run("bake s.toml -o clips.dat").code, 0);
     for input in ["s.toml", "clips.dat"] {
-        assert_near(figures(&folder.clips(&format!("inspect {input}"))[0], ["distance_m"]), [3.0], 1e-3);
-        assert_eq!(folder.clips(&format!("check {input}"))[0]["faults"][0]["fault"], "seam");
+        assert_near(figures(&clips(&folder, &format!("inspect {input}"))[0], ["distance_m"]), [3.0], 1e-3);
+        assert_eq!(clips(&folder, &format!("check {input}"))[0]["faults"][0]["fault"], "seam");
         folder.assert_refused(&format!("inspect {input} --mirror"), "cannot be given as flags");
     }
 }

@@ -10,6 +10,13 @@ use tempfile::TempDir;
 
 pub(crate) struct Folder(TempDir);
 
+/// A command's exit code, and what it printed.
+pub(crate) struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
 /// A row of a CSV file, by column name.
 pub(crate) type Row = HashMap<String, String>;
 
@@ -52,6 +59,12 @@ impl Folder {
         let mut command = Command::new(env!("CARGO_BIN_EXE_rootstep"));
         command.args(line.split_whitespace()).current_dir(self.0.path());
         command
+    }
+
+    pub(crate) fn run(&self, line: &str) -> Ran {
+        let done = self.command(line).output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Ran { code: done.status.code().unwrap(), out: text(done.stdout), err: text(done.stderr) }
     }
 
     /// The report of a command that must succeed.
