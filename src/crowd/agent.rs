@@ -1,5 +1,7 @@
 //! Reading one agent.
 
+use std::f64::consts::PI;
+
 use super::{Apply, Crowd, Extraction, Movement, OffsetMode, Transform};
 use crate::bank::{ClipId, Delta, turn};
 use crate::store::{AgentId, Drive, Heading, MAX_LAYERS, Mixer, OffsetRow, Side};
@@ -102,7 +104,7 @@ impl<'a> Agent<'a> {
     }
 
     /// Whether a montage is playing.
-    pub fn in_montage(&self) -> bool {
+    pub fn is_in_montage(&self) -> bool {
         let (side, seat) = self.side();
         side.montage.get(seat).is_some()
     }
@@ -113,8 +115,15 @@ impl<'a> Agent<'a> {
         side.queue.get(seat).map(|queue| ClipId(queue.clip))
     }
 
-    /// Its row of [`Crowd::deltas`], if they are written.
-    pub fn delta(&self) -> Option<[f32; 4]> {
+    /// What the last step asked of it, in world axes: its row of [`Crowd::deltas`], if they are written.
+    pub fn delta(&self) -> Option<Delta> {
+        let [x, y, z, yaw] = self.delta_row()?.map(f64::from);
+        // Half a turn in `f32` is a little more than π.
+        Some(Delta { translation: [x, y, z], yaw: yaw.clamp(-PI, PI) })
+    }
+
+    /// Its row of [`Crowd::deltas`], as it is stored.
+    pub(crate) fn delta_row(&self) -> Option<[f32; 4]> {
         self.crowd.deltas().map(|columns| columns.map(|column| column[self.row]))
     }
 

@@ -67,7 +67,7 @@ impl Crowd {
         self.check_each(ids, montages, |_, montage| montage.check(&self.bank))?;
         self.transition(
             paired(ids, montages),
-            |montage, agent| Smoothing::of_montage(montage.fade_in).filter(|_| agent.in_montage()),
+            |montage, agent| Smoothing::of_montage(montage.fade_in).filter(|_| agent.is_in_montage()),
             Montage::start,
         )
     }

@@ -125,7 +125,7 @@ impl Crowd {
             let ([x, z], y) =
                 (turn([x, z], agent.heading().radians()), if agent.movement() == Movement::Flying { y } else { 0.0 });
             let (travels, clock) =
-                (agent.extraction() == Extraction::Everything && !agent.in_montage(), clock_at(clip, clock, time));
+                (agent.extraction() == Extraction::Everything && !agent.is_in_montage(), clock_at(clip, clock, time));
             Mixer::seek(&crowd.bank, &mut crowd.store.block(row / BLOCK), row % BLOCK, clock);
             travels.then_some(([x, y, z], Heading::from_radians(delta.yaw).0))
         });

@@ -126,7 +126,7 @@ impl Crowd {
         let now: Vec<_> = copy.agents().map(|agent| agent.pose().unwrap_or_default()).collect();
         copy.step(PROBE)?;
         let shown = |(agent, now): (Agent<'_>, _)| Shown {
-            velocity: agent.delta().unwrap_or_default().map(|part| part / PROBE as f32),
+            velocity: agent.delta_row().unwrap_or_default().map(|part| part / PROBE as f32),
             poses: [now, agent.pose().unwrap_or_default()],
         };
         Ok(copy.agents().zip(now).map(shown).collect())

@@ -59,7 +59,7 @@ impl Warp {
 
         let (clip, (side, seat)) = (agent.crowd.bank.view(agent.clip()), agent.side());
         let synced = side.mix.get(seat).is_some_and(|mix| mix.stride != Layer::FREE);
-        if !agent.in_montage() && (synced || !clip.track().once()) {
+        if !agent.is_in_montage() && (synced || !clip.track().once()) {
             return Err(Error::argument(format!("{:?} loops, so it has no end to warp to", clip.name()))
                 .with_help("first play a clip whose playback is \"once\", or a montage"));
         }

@@ -22,7 +22,7 @@ fn each_mode_takes_its_own_share_of_the_motion() {
     for (number, x) in [(2, 6.0), (3, 9.0), (4, 12.0)] {
         assert_at(agent(&run, number), [x, 0.0, 0.0], 0.0);
     }
-    assert!(agent(&run, 3).pose().unwrap()[2] > 1.0 && agent(&run, 4).delta().unwrap()[2] > 0.01);
+    assert!(agent(&run, 3).pose().unwrap()[2] > 1.0 && agent(&run, 4).delta().unwrap().translation[2] > 0.01);
 }
 
 #[test]

@@ -63,11 +63,14 @@ fn the_city_keeps_its_load() {
         if frame % 50 == 0 {
             assert_eq!(share(&run, |agent| agent.is_steered()), 1.0);
             assert_eq!(share(&run, |agent| agent.driver().is_some()), 0.05);
-            let warped = share(&run, |agent| agent.in_montage() && agent.is_warping());
+            let warped = share(&run, |agent| agent.is_in_montage() && agent.is_warping());
             assert!((0.04..=0.06).contains(&warped), "frame {frame}: {warped}");
         }
     }
-    assert!(share(&run, |agent| agent.delta().is_some_and(|[x, _, z, _]| x * x + z * z > 1e-4)) > 0.8);
+    assert!(
+        share(&run, |agent| agent.delta().map(|delta| delta.translation).is_some_and(|[x, _, z]| x * x + z * z > 1e-4))
+            > 0.8
+    );
 }
 
 #[test]

@@ -86,7 +86,7 @@ pub const ROOTSTEP_AGENT_APPROACHING: u32 = 8;
 
 fn describe((row, agent): (usize, Agent<'_>)) -> RootstepAgent {
     let flags = [
-        (agent.in_montage(), ROOTSTEP_AGENT_IN_MONTAGE),
+        (agent.is_in_montage(), ROOTSTEP_AGENT_IN_MONTAGE),
         (agent.is_warping(), ROOTSTEP_AGENT_WARPING),
         (agent.is_steered(), ROOTSTEP_AGENT_STEERED),
         (agent.is_approaching(), ROOTSTEP_AGENT_APPROACHING),

@@ -44,7 +44,7 @@ const READERS: &[(&str, Reader)] = readers! { agent;
     clip: plain(agent.clip().index()),
     clip_time: plain(agent.clip_time()),
     queued: plain(agent.queued().map_or(-1, |clip| i64::from(clip.index()))),
-    in_montage: plain(agent.in_montage()),
+    in_montage: plain(agent.is_in_montage()),
     rate: plain(agent.rate()),
     scale: plain(agent.scale()),
     velocity: table(agent.velocity()),

@@ -2,7 +2,7 @@
 
 use rapier3d::control::{CharacterLength, KinematicCharacterController};
 use rapier3d::prelude::{Capsule, PhysicsWorld, Pose, Vector};
-use rootstep::{Agent, Crowd, Movement, Result, Settings, Transform};
+use rootstep::{Agent, Crowd, Delta, Movement, Result, Settings, Transform};
 
 pub const RADIUS: f32 = 0.3;
 /// The gap that rapier keeps around a capsule.
@@ -21,7 +21,7 @@ pub fn step(crowd: &mut Crowd, physics: &PhysicsWorld, dt: f64) -> Result<()> {
 
 /// Where an agent's delta takes it, and whether it then stands or falls. rootstep adds gravity to a faller's deltas.
 fn resolve(agent: Agent<'_>, physics: &PhysicsWorld, dt: f64) -> (Transform, Settings) {
-    let [dx, dy, dz, yaw] = agent.delta().expect("a crowd writes deltas by default");
+    let Delta { translation, yaw, .. } = agent.delta().expect("a crowd writes deltas by default");
     let Transform { position, heading } = agent.transform();
 
     // An agent's position is at its feet, and a capsule's at its centre.
@@ -32,11 +32,11 @@ fn resolve(agent: Agent<'_>, physics: &PhysicsWorld, dt: f64) -> (Transform, Set
         &physics.query_pipeline(),
         &Capsule::new_y(HALF_HEIGHT - RADIUS, RADIUS),
         &Pose::from_translation(centre),
-        Vector::new(dx, dy, dz),
+        Vector::from_array(translation.map(|part| part as f32)),
         |_collision| {},
     );
 
     let position = [0, 1, 2].map(|axis| position[axis] + f64::from(allowed.translation[axis]));
     let movement = if allowed.grounded { Movement::Walking } else { Movement::Falling };
-    (Transform { position, heading: heading + f64::from(yaw) }, Settings::new().movement(movement))
+    (Transform { position, heading: heading + yaw }, Settings::new().movement(movement))
 }

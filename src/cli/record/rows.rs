@@ -26,7 +26,7 @@ pub(super) fn for_each(
 }
 
 fn row(agent: Agent<'_>, header: &Header, frame: Frame) -> Row {
-    let [dx, dy, dz, dyaw] = agent.delta().unwrap_or_default();
+    let [dx, dy, dz, dyaw] = agent.delta_row().unwrap_or_default();
     let [x, y, z, pose_rotation @ ..] = agent.pose().unwrap_or_default();
     let offset = if header.extras.offsets { agent.offset() } else { Default::default() };
     Row {

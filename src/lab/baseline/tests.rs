@@ -41,7 +41,7 @@ fn agrees_with_the_engine<A: Animation>(metres: f32, radians: f32, read: impl Fn
         baseline.step_in_parallel(0..crowd.len(), dt);
         for (agent, entity) in crowd.agents().zip(&baseline.entities) {
             let (position, heading, travel, turn, pose_position, pose_rotation) = read(entity);
-            let (delta, pose) = (agent.delta().unwrap(), agent.pose().unwrap());
+            let (delta, pose) = (agent.delta_row().unwrap(), agent.pose().unwrap());
             let gaps = [
                 position - DVec3::from(agent.position()).as_vec3(),
                 travel - Vec3::from_slice(&delta),

@@ -56,7 +56,7 @@ pub(super) fn agent(crowd: &Crowd, row: usize) -> Agent {
         link: side.link.get(seat).zip(driver).map(|(row, driver)| link(row, driver.number())),
         steered: agent.is_steered(),
         approaching: agent.is_approaching(),
-        delta: agent.delta().map(|[x, y, z, yaw]| Motion { by: vector(x, y, z), yaw: yaw.into() }),
+        delta: agent.delta().map(|delta| Motion { by: delta.translation.into(), yaw: delta.yaw }),
         pose: agent.pose().map(|[x, y, z, rotation @ ..]| Pose {
             position: vector(x, y, z),
             rotation: DQuat::from_array(rotation.map(f64::from)),

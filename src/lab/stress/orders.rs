@@ -264,9 +264,10 @@ impl<'a> Caller<'a> {
         let agents: Vec<_> = self.crowd.agents().filter(chosen).collect();
         self.these("write back", &agents, Crowd::write_back, |caller, agent| {
             let (share, old) = (caller.random.pick(&[1.0, 1.0, 0.4, 0.0]), agent.transform());
-            let delta = agent.delta().unwrap_or_default().map(|part| share * f64::from(part));
-            let position = [0, 1, 2].map(|axis| (old.position[axis] + delta[axis]).clamp(-1e9, 1e9));
-            let new = Transform { position, heading: old.heading + delta[3] };
+            let delta = agent.delta().unwrap_or_default();
+            let position =
+                [0, 1, 2].map(|axis| (old.position[axis] + share * delta.translation[axis]).clamp(-1e9, 1e9));
+            let new = Transform { position, heading: old.heading + share * delta.yaw };
             (new, Effect::WriteBack(new))
         })
     }
@@ -274,7 +275,7 @@ impl<'a> Caller<'a> {
     fn warp(&mut self) -> Order {
         let bank = self.crowd.bank();
         let agents = self.some(|agent| {
-            agent.in_montage()
+            agent.is_in_montage()
                 || (bank.view(agent.clip()).track().once() && agent.layers().count() == 1 && {
                     let (side, seat) = agent.side();
                     side.mix.get(seat).is_none()

@@ -160,7 +160,7 @@ fn stray_and_restore(crowd: &mut Crowd, random: &mut Random) -> Result<()> {
 fn same_outputs(first: &Crowd, second: &Crowd) -> bool {
     let outputs = |crowd: &Crowd| {
         let bits = |agent: crate::Agent<'_>| {
-            let (delta, pose) = (agent.delta().unwrap_or_default(), agent.pose().unwrap_or_default());
+            let (delta, pose) = (agent.delta_row().unwrap_or_default(), agent.pose().unwrap_or_default());
             (agent.number(), delta.map(f32::to_bits), pose.map(f32::to_bits))
         };
         let mut rows: Vec<_> = crowd.agents().map(bits).collect();

@@ -22,8 +22,8 @@ fn a_frozen_driver_moved_by_code_carries_its_follower_until_it_is_removed() {
     crowd.attach(&ids[..1], &[Attach::new(ids[1]).offset([0.0, 1.0, 0.0])]).unwrap();
     crowd.step(1.0).unwrap();
     assert_eq!(
-        (position(&crowd, ids[0]), crowd.agent(ids[0]).unwrap().delta()),
-        ([2.0, 1.0, 0.0], Some([2.0, 0.0, 0.0, 0.0]))
+        (position(&crowd, ids[0]), delta(crowd.agent(ids[0]).unwrap())),
+        ([2.0, 1.0, 0.0], [2.0, 0.0, 0.0, 0.0])
     );
     crowd.despawn(&ids[1..]).unwrap();
     assert_eq!((position(&crowd, ids[0]), crowd.agent(ids[0]).unwrap().driver()), ([2.0, 1.0, 0.0], None));
@@ -48,10 +48,7 @@ fn a_child_publishes_its_delta_on_an_owner_under_a_controller() {
     crowd.set(&ids[..1], &[Settings::new().apply(Apply::Controller)]).unwrap();
     crowd.attach(&ids[1..], &[Attach::new(ids[0]).angle(PI / 2.0).drives_owner(true)]).unwrap();
     crowd.step(0.5).unwrap();
-    assert_eq!(
-        (position(&crowd, ids[0]), crowd.agent(ids[0]).unwrap().delta()),
-        ([0.0; 3], Some([0.5, 0.0, 0.0, 0.0]))
-    );
+    assert_eq!((position(&crowd, ids[0]), delta(crowd.agent(ids[0]).unwrap())), ([0.0; 3], [0.5, 0.0, 0.0, 0.0]));
     crowd.write_back(&ids[..1], &[Transform { position: [0.4, 0.0, 0.0], heading: 0.0 }]).unwrap();
     assert_eq!(position(&crowd, ids[1]), [0.4, 0.0, 0.0]);
 }

@@ -13,7 +13,7 @@ fn random_interruptions_never_make_speed_or_pose_jump() {
         .collect();
     let (mut crowd, ids) = crowd_of(Bank::new(&clips).unwrap(), [Spawn::new(IDLE); 32]);
     let (mut random, mut crowded) = (Random(5), false);
-    let shown = |agent: Agent| [f64::from(agent.delta().unwrap()[2]) / DT, agent.pose().unwrap()[1].into()];
+    let shown = |agent: Agent| [delta(agent)[2] / DT, agent.pose().unwrap()[1].into()];
     let mut before: Vec<_> = crowd.agents().map(shown).collect();
     for _ in 0..1500 {
         for (index, id) in ids.chunks(1).enumerate() {

@@ -14,7 +14,7 @@ fn delivered(blends: &[Blend]) -> Vec<[f64; 3]> {
     for _ in 0..1200 {
         crowd.step(1.0 / 30.0).unwrap();
         for (mean, agent) in means.iter_mut().zip(crowd.agents()) {
-            let [x, _, z, yaw] = agent.delta().unwrap().map(|part| f64::from(part) / 40.0);
+            let [x, _, z, yaw] = delta(agent).map(|part| part / 40.0);
             let (sin, cos) = libm::sincos(agent.heading().radians() - 20.0 * yaw);
             *mean = [mean[0] + x * cos - z * sin, mean[1] + z * cos + x * sin, mean[2] + yaw];
         }

@@ -38,7 +38,7 @@ fn assert_delivers(bank: Bank, [slowest, fastest]: [f64; 2], scale: f64) {
     crowd.step(4.0).unwrap();
     crowd.step(20.0).unwrap();
     for (row, agent) in crowd.agents().enumerate() {
-        let [dx, _, dz, _] = agent.delta().unwrap().map(|part| f64::from(part) / 20.0);
+        let [dx, _, dz, _] = delta(agent).map(|part| part / 20.0);
         assert_near([dx, dz], [x[row], z[row]], 0.01 * speed(row as u32));
         assert!((0.1..=1.5).contains(&agent.rate()));
     }
@@ -116,7 +116,7 @@ fn rates_turns_and_changes_of_speed_keep_to_their_limits() {
         for _ in 0..random.pick(&[10, 60, 240]) {
             crowd.step(1.0 / 120.0).unwrap();
             for (agent, old) in crowd.agents().zip(&mut speeds) {
-                let [x, _, z, yaw] = agent.delta().unwrap().map(|part| f64::from(part) * 120.0);
+                let [x, _, z, yaw] = delta(agent).map(|part| part * 120.0);
                 let speed = libm::hypot(x, z);
                 assert!((0.8..=1.25).contains(&agent.rate()), "{}", agent.rate());
                 // The hips twist by up to 0.25 rad/s on their own.
@@ -191,7 +191,7 @@ fn a_montage_has_its_way_and_then_steering_resumes() {
     run(&mut crowd, 0.8, 0.1);
     assert_near(position(&crowd, ids[0]), [0.0, 0.0, 2.5], 1e-5);
     run(&mut crowd, 3.0, 0.1);
-    assert_near(crowd.agent(ids[0]).unwrap().delta().unwrap().map(f64::from), [0.1, 0.0, 0.0, 0.0], 1e-3);
+    assert_near(delta(crowd.agent(ids[0]).unwrap()), [0.1, 0.0, 0.0, 0.0], 1e-3);
 }
 
 #[test]
@@ -201,7 +201,7 @@ fn play_takes_an_agent_back_with_no_jump_in_speed() {
     crowd.play(&ids[..1], &[Play::new(DASH).fade(1.0)]).unwrap();
     crowd.stop_steering(&ids[1..]).unwrap();
     crowd.step(1e-3).unwrap();
-    assert!(crowd.agents().all(|agent| !agent.is_steered() && (agent.delta().unwrap()[2] - 1.25e-3).abs() < 2e-6));
+    assert!(crowd.agents().all(|agent| !agent.is_steered() && (delta(agent)[2] - 1.25e-3).abs() < 2e-6));
     assert_eq!(crowd.rates(), [1.0, 1.25]);
 }
 
@@ -210,7 +210,7 @@ fn a_controller_is_asked_for_what_an_owner_does() {
     let (mut crowd, ids) = simple(&[AHEAD, AHEAD]);
     crowd.set(&ids[1..], &[Settings::new().apply(Apply::Controller)]).unwrap();
     crowd.steer(&ids, &[Steer::to([-2.0, 0.0, 0.0])]).and_then(|()| crowd.step(1.0)).unwrap();
-    let [owner, controller] = [0, 1].map(|row| crowd.agent(ids[row]).unwrap().delta().unwrap().map(f64::from));
+    let [owner, controller] = [0, 1].map(|row| delta(crowd.agent(ids[row]).unwrap()));
     assert_near(controller, owner, 1e-4);
     assert_eq!(position(&crowd, ids[1]), [0.0; 3]);
 }

@@ -98,6 +98,12 @@ fn run(crowd: &mut Crowd, seconds: f64, dt: f64) {
     }
 }
 
+/// An agent's last delta, as x, y, z and yaw.
+fn delta(agent: Agent) -> [f64; 4] {
+    let Delta { translation: [x, y, z], yaw, .. } = agent.delta().unwrap();
+    [x, y, z, yaw]
+}
+
 fn position(crowd: &Crowd, id: AgentId) -> [f64; 3] {
     crowd.agent(id).unwrap().position()
 }
@@ -114,7 +120,8 @@ fn assert_near<const N: usize>(got: [f64; N], wanted: [f64; N], tolerance: f64) 
 /// The hash, and the bits of every output and event, by agent number.
 fn fingerprint(crowd: &Crowd) -> impl PartialEq + std::fmt::Debug + use<> {
     let bits = |agent: Agent| {
-        (agent.number(), agent.delta().map(|all| all.map(f32::to_bits)), agent.pose().map(|all| all.map(f32::to_bits)))
+        let delta = agent.delta().map(|delta| (delta.translation.map(f64::to_bits), delta.yaw.to_bits()));
+        (agent.number(), delta, agent.pose().map(|all| all.map(f32::to_bits)))
     };
     let mut outputs: Vec<_> = crowd.agents().map(bits).collect();
     outputs.sort_unstable();

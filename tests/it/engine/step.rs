@@ -63,7 +63,7 @@ fn a_one_key_clip_is_a_still_pose() {
     let agent = crowd.agent(ids[0]).unwrap();
     assert_eq!((agent.position(), agent.clip_time(), agent.pose().unwrap()[1]), ([0.0; 3], 0.0, 0.7));
     assert_near(position(&crowd, ids[1]), [0.0, 0.0, 2.0], 1e-6);
-    assert!(!crowd.agent(ids[2]).unwrap().in_montage());
+    assert!(!crowd.agent(ids[2]).unwrap().is_in_montage());
     crowd.check().unwrap();
 }
 

@@ -74,7 +74,7 @@ fn a_controller_that_is_held_back_still_ends_on_the_target() {
     for frame in 0..10 {
         crowd.step(0.1).unwrap();
         let (agent, share) = (crowd.agent(ids[0]).unwrap(), if frame < 4 { 0.5 } else { 1.0 });
-        let position = [0, 1, 2].map(|axis| agent.position()[axis] + share * f64::from(agent.delta().unwrap()[axis]));
+        let position = [0, 1, 2].map(|axis| agent.position()[axis] + share * delta(agent)[axis]);
         crowd.write_back(&ids, &[Transform { position, heading: 0.0 }]).unwrap();
     }
     assert_near(position(&crowd, ids[0]), [1.0, 0.0, 3.0], 1e-5);
