@@ -80,7 +80,8 @@ fn the_plot_has_three_curves_a_clip_and_keeps_names_as_text() {
     assert!(svg.contains("&lt;script&gt;&amp;") && !svg.contains("<script"));
     assert_eq!(svg.matches("stroke=\"#3366cc\"").count(), 6);
     folder.assert_refused("inspect a.glb --plot a.png", ".svg");
-    folder.assert_refused("inspect a.glb absent.bvh --plot a.svg --animation b", "absent.bvh");
+    let ran = folder.run("inspect a.glb absent.bvh --plot a.svg --animation b");
+    assert!(ran.code == 2 && ran.err.contains("absent.bvh"), "exit {}: {}", ran.code, ran.err);
     assert_eq!(fs::read_to_string(folder.path("a.svg")).unwrap(), svg);
 }
 
