@@ -1,6 +1,17 @@
 use super::*;
 
 #[test]
+fn an_agents_delta_is_its_row_of_the_columns_with_a_yaw_within_half_a_turn() {
+    let (mut crowd, ids) = simple(&[CORNER; 2]);
+    crowd.set(&ids[1..], &[Settings::new().rate(2.0)]).unwrap();
+    crowd.step(1.0).unwrap();
+    let [one, two] = [0, 1].map(|row| delta(crowd.agent(ids[row]).unwrap()));
+    assert_near(one, [1.0, 0.0, 1.0, PI / 2.0], 1e-6);
+    assert_eq!(one, crowd.deltas().unwrap().map(|column| f64::from(column[0])));
+    assert_eq!(two[3].abs(), PI);
+}
+
+#[test]
 fn an_hour_ten_kilometres_out_stays_within_a_millimetre_of_the_closed_form() {
     let (bank, mut random) = (Bank::builtin(), Random(1));
     let loops = bank.clips().filter(|clip| clip.playback() == Playback::Loop);
