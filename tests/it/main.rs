@@ -16,6 +16,7 @@ mod import_gltf;
 mod pinned;
 mod record;
 mod reference;
+mod reference_thresholds;
 mod run;
 mod run_folder;
 mod scenario_examples;

@@ -29,6 +29,14 @@ fn a_crowd_of_several_chunks_finds_nothing() {
 }
 
 #[test]
+fn rounds_that_meet_narrow_thresholds_find_nothing() {
+    // Nanometres on a slope of just 60°, and a corridor of just an agent's width.
+    for (seed, frames) in [(134_219_945_579_968, 39), (14_297_826_054_365, 6)] {
+        assert!(run_for(Plan { seed, ..Plan::default() }, frames).tally.borderline > 0);
+    }
+}
+
+#[test]
 fn every_scene_finds_nothing() {
     for &scene in Scene::ALL {
         assert_eq!(run_for(Plan { scene: Some(scene), agents: Some(60), ..Plan::default() }, 30).agent_steps, 1800);

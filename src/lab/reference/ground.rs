@@ -125,7 +125,7 @@ impl Walk<'_> {
             None if falling => (0.0, 0.0),
             None => return,
         };
-        let height = self.jitter.shake(height, error);
+        let height = self.jitter.measured(self.reference.walls.len(), height, error);
         // Just at the height of level ground is not under it, however the corners' weights round.
         if self.agent.position.y < height - 4.0 * DOUBLE * height.abs() || !(falling || airborne) {
             self.agent.position.y = height;

@@ -26,13 +26,23 @@ pub(super) struct Jitter {
     random: Option<Random>,
     /// Rounding can err the same way in every part of a long step, so every other run repeats its errors.
     repeated: Option<Random>,
+    /// An agent that stays put measures each wall, and the ground, with the same error however often it does so. One
+    /// run in four keeps those errors, and this is their seed.
+    steady: Option<u64>,
+    /// The axis of a clip, if any, along which a movement too short for its keys to hold comes to nothing.
+    lost_axis: Option<usize>,
 }
 
 impl Jitter {
-    pub(super) const NONE: Self = Self { random: None, repeated: None };
+    pub(super) const NONE: Self = Self { random: None, repeated: None, steady: None, lost_axis: None };
 
     pub(super) fn new(run: u64) -> Self {
-        Self { random: Some(Random::new(run)), repeated: (run % 2 == 1).then(|| Random::new(run)) }
+        Self {
+            random: Some(Random::new(run)),
+            repeated: (run % 2 == 1).then(|| Random::new(run)),
+            steady: (run % 4 == 3).then_some(run << 32),
+            lost_axis: [None, Some(0), None, Some(2)][run as usize / 4 % 4],
+        }
     }
 
     pub(super) fn begin_pass(&mut self) {
@@ -43,6 +53,14 @@ impl Jitter {
 
     pub(super) fn shake(&mut self, value: f64, size: f64) -> f64 {
         self.random.as_mut().map_or(value, |random| value + random.around(size))
+    }
+
+    /// Shakes a measurement of something that does not move. `thing` tells it from others.
+    pub(super) fn measured(&mut self, thing: usize, value: f64, size: f64) -> f64 {
+        match self.steady {
+            Some(seed) => value + Random::new(seed + thing as u64).around(size),
+            None => self.shake(value, size),
+        }
     }
 
     pub(super) fn single(&mut self, value: f64) -> f64 {
@@ -56,5 +74,16 @@ impl Jitter {
     /// Shakes x and z.
     pub(super) fn planar(&mut self, vector: DVec3, size: f64) -> DVec3 {
         DVec3::new(self.shake(vector.x, size), vector.y, self.shake(vector.z, size))
+    }
+
+    /// Shakes a movement in a clip's own axes, where keys are whole numbers of a unit finer than `grain`.
+    ///
+    /// A movement of a few units often lies exactly along an axis, which shaking alone would never give.
+    pub(super) fn keyed(&mut self, movement: DVec3, size: f64, grain: f64) -> DVec3 {
+        let mut shaken = self.planar(movement, size);
+        if let Some(axis) = self.lost_axis.filter(|&axis| movement[axis].abs() < grain) {
+            shaken[axis] = 0.0;
+        }
+        shaken
     }
 }

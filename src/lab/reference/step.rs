@@ -146,7 +146,9 @@ impl<'a> Walk<'a> {
         } else {
             by.y = 0.0;
         }
-        (Motion { by: self.jitter.planar(by, travelling), yaw: wrapped(self.jitter.shake(yaw, turning)) }, to)
+        let facing = clip.motion(from).yaw;
+        let by = turned(self.jitter.keyed(turned(by, facing), travelling, clip.grain), -facing);
+        (Motion { by, yaw: wrapped(self.jitter.shake(yaw, turning)) }, to)
     }
 
     /// Raises the events of a stretch of a clip.

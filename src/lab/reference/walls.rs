@@ -63,9 +63,10 @@ impl Walk<'_> {
         let error = SINGLE * radius + CLEARANCE * by.length() + DOUBLE * flat(start).length();
         let start = jitter.planar(start, SINGLE * radius + DOUBLE * flat(start).length());
         let by = jitter.planar(by, SINGLE * by.length());
-        let near = self.reference.walls.iter().filter(|wall| wall.is_within(radius + by.length() + error, start));
-        let touches = near.filter_map(|wall| {
-            let (t, normal) = wall.touch(start, by, jitter.shake(radius, error.min(radius / 2.0)))?;
+        let near = self.reference.walls.iter().enumerate();
+        let near = near.filter(|(_, wall)| wall.is_within(radius + by.length() + error, start));
+        let touches = near.filter_map(|(index, wall)| {
+            let (t, normal) = wall.touch(start, by, jitter.measured(index, radius, error.min(radius / 2.0)))?;
             // Of two walls that are met at once, either may count as the first.
             Some((jitter.shake(t, SINGLE), (t, normal)))
         });
