@@ -62,7 +62,7 @@ fn settings(random: &mut Random, duration: f64) -> ClipSettings {
 /// A world around `middle` (x, z) that may have terrain, with cliffs and stairs, and walls, with corners and rings.
 pub fn random_world(seed: u64, middle: [f64; 2]) -> Result<World> {
     let random = &mut Random::new(seed);
-    let mut world = World::new().with_gravity(random.pick(&[9.81, 9.81, 9.81, 1.6, 0.2]))?;
+    let mut world = World::new().with_gravity(random.pick(&[9.81, 9.81, 0.0, 1.6, 0.2]))?;
     if random.chance(0.4) {
         world = world.with_terrain(terrain(random, middle)?);
     }
