@@ -29,12 +29,14 @@ impl Wall {
     }
 
     /// The share of a movement after which a circle touches the wall, and the wall's normal there.
-    fn touch(&self, start: DVec3, by: DVec3, radius: f64) -> Option<(f64, DVec3)> {
+    ///
+    /// A circle that touches it already, and closes at less than `parallel` radians, is going along it.
+    fn touch(&self, start: DVec3, by: DVec3, radius: f64, parallel: f64) -> Option<(f64, DVec3)> {
         let away = self.away(start);
         if away.length() <= radius {
             // Distance to a segment is convex along a line, so a circle that is not closing now never will.
             let normal = away.try_normalize()?;
-            return (by.dot(normal) < -1e-12 * by.length()).then_some((0.0, normal));
+            return (by.dot(normal) < -parallel * by.length()).then_some((0.0, normal));
         }
         let (along, from) = (self.1 - self.0, flat(start) - self.0);
         let across = along.cross(DVec3::Y).normalize();
@@ -66,7 +68,10 @@ impl Walk<'_> {
         let near = self.reference.walls.iter().enumerate();
         let near = near.filter(|(_, wall)| wall.is_within(radius + by.length() + error, start));
         let touches = near.filter_map(|(index, wall)| {
-            let (t, normal) = wall.touch(start, by, jitter.measured(index, radius, error.min(radius / 2.0)))?;
+            // The engine holds a wall's direction in `f32`. A wall that is steadily nearer is no easier to go along.
+            let parallel = (-jitter.measured(index, 0.0, 2.0 * SINGLE)).max(1e-12);
+            let radius = jitter.measured(index, radius, error.min(radius / 2.0));
+            let (t, normal) = wall.touch(start, by, radius, parallel)?;
             // Of two walls that are met at once, either may count as the first.
             Some((jitter.shake(t, SINGLE), (t, normal)))
         });
