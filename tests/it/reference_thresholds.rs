@@ -89,3 +89,21 @@ fn with_no_gravity_a_faller_may_skim_level_ground_but_not_rising_ground() {
     }
     assert!(ties > 0);
 }
+
+#[test]
+fn with_no_gravity_a_faller_may_hang_at_the_foot_of_a_cliff_but_not_under_it() {
+    // A gully runs along z at x = 0, and the agent presses against its steep side.
+    let world = |lift: f64| {
+        let rows = [0.0, 0.07].map(|rise| [1.0, 0.0, 3.0].map(|height| 20.0 + height + rise + lift));
+        World::new().with_gravity(0.0).unwrap().with_terrain(Terrain::new([-1.0, 0.0], 1.0, &rows).unwrap())
+    };
+    let (clip, mut ties) = (glide([6.0, 0.0, 0.0]), 0);
+    for z in 1..10 {
+        let agent = (spawn().position([0.0, 0.0, f64::from(z) / 10.0]), Settings::new().movement(Movement::Falling));
+        let (crowd, result) = judged(&clip, agent, [world(0.0), world(0.0)], 10.0);
+        assert!(is_falling(&crowd));
+        ties += u32::from(result.unwrap());
+        assert!(judged(&clip, agent, [world(0.0), world(1e-4)], 10.0).1.is_err());
+    }
+    assert!(ties > 0);
+}

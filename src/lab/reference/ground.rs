@@ -119,7 +119,7 @@ impl Walk<'_> {
     /// Walkers follow the ground, fallers land on it, and no one is under it.
     pub(super) fn stand(&mut self, airborne: bool) {
         let falling = self.agent.fall.is_some();
-        let place = self.jitter.planar(self.agent.position, self.agent.slack.metres);
+        let place = self.jitter.drifted(self.agent.position, self.agent.slack.metres);
         let (height, error) = match &self.reference.ground {
             Some(ground) => ground.height(place),
             None if falling => (0.0, 0.0),

@@ -76,6 +76,12 @@ impl Jitter {
         DVec3::new(self.shake(vector.x, size), vector.y, self.shake(vector.z, size))
     }
 
+    /// Shakes a place by the error gathered on the way there. An agent that is held still gathers none, so runs with
+    /// steady errors leave it alone.
+    pub(super) fn drifted(&mut self, place: DVec3, size: f64) -> DVec3 {
+        if self.steady.is_some() { place } else { self.planar(place, size) }
+    }
+
     /// Shakes a movement in a clip's own axes, where keys are whole numbers of a unit finer than `grain`.
     ///
     /// A movement of a few units often lies exactly along an axis, which shaking alone would never give.
