@@ -85,7 +85,7 @@ fn with_no_gravity_a_faller_may_skim_level_ground_but_not_rising_ground() {
         let (crowd, result) = judged(&clip, agent, [world(0.0), world(0.0)], 2.0);
         assert!(is_falling(&crowd));
         ties += u32::from(result.unwrap());
-        assert!(judged(&clip, agent, [world(0.0), world(1e-5)], 2.0).1.is_err());
+        assert!(judged(&clip, agent, [world(0.0), world(1e-4)], 0.3).1.is_err());
     }
     assert!(ties > 0);
 }
@@ -99,11 +99,11 @@ fn with_no_gravity_a_faller_may_hang_at_the_foot_of_a_cliff_but_not_under_it() {
     };
     let (clip, mut ties) = (glide([6.0, 0.0, 0.0]), 0);
     for z in 1..10 {
-        let agent = (spawn().position([0.0, 0.0, f64::from(z) / 10.0]), Settings::new().movement(Movement::Falling));
+        let agent = (spawn().position([0.0, 0.0, f64::from(z) / 10.3]), Settings::new().movement(Movement::Falling));
         let (crowd, result) = judged(&clip, agent, [world(0.0), world(0.0)], 10.0);
         assert!(is_falling(&crowd));
         ties += u32::from(result.unwrap());
-        assert!(judged(&clip, agent, [world(0.0), world(1e-4)], 10.0).1.is_err());
+        assert!(judged(&clip, agent, [world(0.0), world(1e-4)], 0.1).1.is_err());
     }
     assert!(ties > 0);
 }

@@ -10,8 +10,9 @@ use super::rounding::Jitter;
 use super::state::Agent;
 use super::{Mismatch, Reference};
 
-/// Enough to take both sides of several thresholds in one step.
-const SHAKEN_RUNS: u64 = 256;
+/// Enough to take both sides of several thresholds in one step, or to cross one in just one pass of ten.
+/// The runs stop once they explain the step.
+const SHAKEN_RUNS: u64 = 2048;
 
 fn value_of(fields: &[Field], name: Name) -> f64 {
     fields.iter().find(|field| field.name == name).map_or(0.0, |field| field.value)

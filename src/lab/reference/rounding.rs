@@ -8,6 +8,8 @@ use crate::lab::random::Random;
 pub(super) const SINGLE: f64 = 4e-7;
 /// The same in `f64`.
 pub(super) const DOUBLE: f64 = 1e-15;
+/// Earlier runs that repeat their errors do so for the whole step.
+const FIRST_WITH_SPELLS: u64 = 256;
 
 /// The error that a step may have gathered, where nothing magnifies it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,6 +28,9 @@ pub(super) struct Jitter {
     random: Option<Random>,
     /// Rounding can err the same way in every part of a long step, so every other run repeats its errors.
     repeated: Option<Random>,
+    /// Rounding may also err one way for a spell of passes, and then another. This is the chance that a pass ends one.
+    change: f64,
+    passes: u64,
     /// An agent that stays put measures each wall, and the ground, with the same error however often it does so. One
     /// run in four keeps those errors, and this is their seed.
     steady: Option<u64>,
@@ -34,21 +39,28 @@ pub(super) struct Jitter {
 }
 
 impl Jitter {
-    pub(super) const NONE: Self = Self { random: None, repeated: None, steady: None, lost_axis: None };
+    pub(super) const NONE: Self =
+        Self { random: None, repeated: None, change: 0.0, passes: 0, steady: None, lost_axis: None };
 
     pub(super) fn new(run: u64) -> Self {
         Self {
             random: Some(Random::new(run)),
             repeated: (run % 2 == 1).then(|| Random::new(run)),
+            change: if run < FIRST_WITH_SPELLS { 0.0 } else { Random::new(!run).magnitude(0.01, 0.5) },
+            passes: 0,
             steady: (run % 4 == 3).then_some(run << 32),
             lost_axis: [None, Some(0), None, Some(2)][run as usize / 4 % 4],
         }
     }
 
     pub(super) fn begin_pass(&mut self) {
-        if self.repeated.is_some() {
-            self.random.clone_from(&self.repeated);
+        self.passes += 1;
+        let Some(repeated) = &mut self.repeated else { return };
+        let mut dice = Random::new(repeated.clone().bits() ^ self.passes);
+        if dice.chance(self.change) {
+            *repeated = dice;
         }
+        self.random.clone_from(&self.repeated);
     }
 
     pub(super) fn shake(&mut self, value: f64, size: f64) -> f64 {
