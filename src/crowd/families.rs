@@ -140,7 +140,17 @@ impl Crowd {
         if families.members.is_empty() {
             return;
         }
-        Shared { backend: *backend, bank, world, gaits: None, events, timer: timer.as_deref(), dt }.enter(|context| {
+        Shared {
+            backend: *backend,
+            bank,
+            world,
+            gaits: None,
+            events,
+            timer: timer.as_deref(),
+            dt,
+            agents: store.len(),
+        }
+        .enter(|context| {
             for run in
                 families.members.chunk_by(|a, b| a.depth == b.depth && a.row / BLOCK as u32 == b.row / BLOCK as u32)
             {

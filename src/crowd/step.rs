@@ -25,6 +25,7 @@ pub(super) struct Shared<'a> {
     pub events: &'a EventBuffer,
     pub timer: Option<&'a dyn Timer>,
     pub dt: f64,
+    pub agents: usize,
 }
 
 impl Shared<'_> {
@@ -32,7 +33,8 @@ impl Shared<'_> {
     pub(super) fn enter(&self, work: impl FnOnce(Context<'_>)) {
         self.timer.inspect(|timer| timer.begin_chunk());
         self.events.collect(|events| {
-            work(Context { bank: self.bank.tables(), world: self.world, dt: self.dt, events, timer: self.timer });
+            let Self { bank, world, dt, agents, timer, .. } = *self;
+            work(Context { bank: bank.tables(), world, dt, agents, events, timer });
         });
         self.timer.inspect(|timer| timer.end_chunk());
     }
@@ -103,7 +105,7 @@ impl Step<'_> {
     fn whole(&mut self) -> Chunk<'_> {
         let Crowd { backend, bank, world, events, timer, store, gaits, .. } = self.crowd;
         let (gaits, timer) = (gaits.as_deref(), timer.as_deref());
-        let shared = Shared { backend: *backend, bank, world, gaits, events, timer, dt: self.dt };
+        let shared = Shared { backend: *backend, bank, world, gaits, events, timer, dt: self.dt, agents: store.len() };
         Chunk { blocks: store.blocks(), shared }
     }
 }

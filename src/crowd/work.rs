@@ -2,7 +2,7 @@
 
 use super::Crowd;
 use crate::kernel::general::{Cause, Scratch};
-use crate::kernel::{Context, Push, plain};
+use crate::kernel::{Context, Push, direct, parts};
 use crate::locomotion::{self, Gaits};
 use crate::simd::{Kernel, Lanes};
 use crate::store::{BLOCK, Block, Blocks, Mask};
@@ -18,26 +18,26 @@ impl Kernel for StepBlocks<'_, '_> {
     type Output = ();
 
     fn run<L: Lanes>(mut self) {
-        let (context, mut scratch) = (&self.context, None);
+        let (context, mut direct, mut general) = (&self.context, direct::Scratch::<L>::new(), None);
+        let in_parts = parts(context.dt) > 1;
         for index in 0..self.blocks.count() {
             let mut block = self.blocks.get(index);
             if std::mem::replace(&mut block.side.stepped, true) {
                 continue;
             }
-            let all = Mask::first(block.len);
-            let mut left = if context.world.field().is_some() { all } else { block.side.featured() };
             let steered = block.side.steer.mask() & !block.side.locked;
-            left = left | steered;
-            if left != all {
-                left = plain::run::<L>(&mut block, context, left);
+            let gaits = self.gaits.filter(|_| !steered.is_empty());
+            if let Some(gaits) = gaits.filter(|_| !in_parts) {
+                locomotion::decide::<L>(&mut block, context, gaits, steered);
             }
-            left = left & all & !block.side.locked;
-            if let Some(gaits) = self.gaits.filter(|_| !steered.is_empty()) {
-                locomotion::step(scratch.get_or_insert_with(Scratch::<L>::new), &mut block, context, gaits, steered);
+            let mut left = direct.step(&mut block, context) & !block.side.locked;
+            if let Some(gaits) = gaits.filter(|_| in_parts) {
+                let general = general.get_or_insert_with(Scratch::<L>::new);
+                locomotion::step_in_parts(general, &mut block, context, gaits, steered);
                 left = left & !steered;
             }
             if !left.is_empty() {
-                scratch.get_or_insert_with(Scratch::<L>::new).step(&mut block, context, left);
+                general.get_or_insert_with(Scratch::<L>::new).step(&mut block, context, left);
             }
         }
     }
@@ -76,7 +76,14 @@ impl Kernel for Job<'_, '_> {
 impl Crowd {
     /// Runs a task for a command, so with no time passing and no events.
     pub(super) fn run_now(&mut self, block: usize, mask: Mask, task: Task<'_>) {
-        let context = Context { bank: self.bank.tables(), world: &self.world, dt: 0.0, events: None, timer: None };
+        let context = Context {
+            bank: self.bank.tables(),
+            world: &self.world,
+            dt: 0.0,
+            agents: self.store.len(),
+            events: None,
+            timer: None,
+        };
         self.backend.run(Job { block: self.store.block(block), context, mask, task });
     }
 

@@ -2,8 +2,8 @@
 
 use bytemuck::Zeroable;
 
-use crate::bank::{INSTANT, MARGIN, Tables, Track, TrackLanes};
-use crate::simd::{D, F, I, Lanes, M, Rows, Select};
+use crate::bank::{INSTANT, Key, MARGIN, Tables, Track, TrackLanes};
+use crate::simd::{D, F, I, Lanes, M, Places, Rows, Select};
 
 /// Added to a clock so that truncation rounds it down anywhere in the margins.
 const BIAS: i32 = 2 * MARGIN;
@@ -28,19 +28,35 @@ pub(super) struct Playing<L: Lanes> {
 /// A place between two keys.
 #[derive(Clone, Copy, Zeroable)]
 pub(super) struct Cursor<L: Lanes> {
-    pub row: I<L>,
+    pub keys: Places<L, Key, 2>,
     pub share: F<L>,
+}
+
+impl<L: Lanes> Cursor<L> {
+    /// The keys around a clock that lies in the cycle that begins at row `first`.
+    #[inline(always)]
+    pub(super) fn new(bank: &Tables<'_>, first: I<L>, clock: D<L>) -> Self {
+        let key = clock.truncate();
+        Self { keys: Places::new(bank.keys, first + key), share: (clock - key.to_f64()).narrow() }
+    }
 }
 
 impl<L: Lanes> Select<L> for Cursor<L> {
     #[inline(always)]
     fn select(mask: M<L>, yes: Self, no: Self) -> Self {
-        Self { row: mask.select(yes.row, no.row), share: mask.select(yes.share, no.share) }
+        Self { keys: mask.select(yes.keys, no.keys), share: mask.select(yes.share, no.share) }
     }
 }
 
+/// Where a clock is going, plus [`BIAS`], and the key before that.
+#[derive(Clone, Copy, Zeroable)]
+pub(super) struct Goal<L: Lanes> {
+    biased: D<L>,
+    whole: I<L>,
+}
+
 /// Where a clock has got to.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
 pub(super) struct Advanced<L: Lanes> {
     /// Wrapped into the cycle.
     pub clock: D<L>,
@@ -60,9 +76,8 @@ impl<L: Lanes> Playing<L> {
 
     /// The keys around a clock that lies in the cycle.
     #[inline(always)]
-    pub(super) fn cursor(&self, clock: D<L>) -> Cursor<L> {
-        let key = clock.truncate();
-        Cursor { row: self.first + key, share: (clock - key.to_f64()).narrow() }
+    pub(super) fn cursor(&self, bank: &Tables<'_>, clock: D<L>) -> Cursor<L> {
+        Cursor::new(bank, self.first, clock)
     }
 
     /// [`INSTANT`], in keys.
@@ -71,24 +86,28 @@ impl<L: Lanes> Playing<L> {
         self.keys_per_second * INSTANT
     }
 
-    /// Takes a clock to `target`, which a one-shot stops short of and a loop wraps.
+    /// Sends a clock toward `target`, which a one-shot stops short of.
     #[inline(always)]
-    pub(super) fn advance(&self, target: D<L>) -> Advanced<L> {
-        let looping = !self.once;
+    pub(super) fn aim(&self, target: D<L>) -> Goal<L> {
         let mut biased = (target + f64::from(BIAS)).clamp(-REACH, REACH);
         if self.once.any() {
             biased = self.once.select(biased.clamp(f64::from(BIAS), (self.length + BIAS).to_f64()), biased);
         }
-        let whole = (biased + self.instant()).truncate();
+        Goal { biased, whole: (biased + self.instant()).truncate() }
+    }
+
+    /// Takes it there, and wraps a loop.
+    #[inline(always)]
+    pub(super) fn reach(&self, bank: &Tables<'_>, Goal { biased, whole }: Goal<L>) -> Advanced<L> {
         let share = (biased - whole.to_f64()).narrow().max(0.0);
         let (key, margin) = (whole - BIAS, self.length.min(MARGIN));
-        let (over, under) = (!key.lt(self.length) & looping, key.lt(0));
+        let (over, under) = (!key.lt(self.length) & !self.once, key.lt(0));
         let wrap = self.length.only(over) - self.length.only(under);
         // Each seam has two rows, one for the pose on either side.
         let seam = I::from(1).only(over) - I::from(1).only(under);
         Advanced {
             clock: (biased - (wrap + BIAS).to_f64()).max(0.0),
-            cursor: Cursor { row: self.first + key + seam, share },
+            cursor: Cursor { keys: Places::new(bank.keys, self.first + key + seam), share },
             far: key.lt(-margin) | !key.lt(self.length + margin),
         }
     }

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use super::Context;
 use super::pass::{Pass, Shift};
-use crate::simd::{D, I, Lanes, M, UNITS_PER_TURN, Vec2};
+use crate::simd::{Angle, D, F, I, Lanes, M, Turning, UNITS_PER_TURN, Vec2};
 use crate::store::Drive;
 
 /// The lanes whose code-driven movement goes ahead.
@@ -20,6 +20,14 @@ pub(super) fn rooted<L: Lanes>(pass: &Pass<L>) -> M<L> {
     !(modes.has(Drive::OFF | Drive::IGNORE) | (modes.has(Drive::MONTAGES_ONLY) & !pass.in_montage) | pass.held)
 }
 
+/// The turn that a rate makes in a time, and half of it.
+#[inline(always)]
+pub(super) fn turn<L: Lanes>(radians_per_second: F<L>, dt: D<L>) -> [Angle<L>; 2] {
+    let turns = radians_per_second.wide() * dt * (1.0 / TAU);
+    let turns = turns - (turns * 0.5).round() * 2.0;
+    [(turns * UNITS_PER_TURN).round_wrapping(), (turns * (UNITS_PER_TURN / 2.0)).round_wrapping()]
+}
+
 /// Scales the motion, and lays it down at the heading halfway through the code-driven turn.
 #[inline(always)]
 pub(super) fn orient<L: Lanes>(pass: &mut Pass<L>) {
@@ -27,12 +35,10 @@ pub(super) fn orient<L: Lanes>(pass: &mut Pass<L>) {
     let mut frame = pass.heading + motion.frame;
     pass.shift.yaw = I::zero();
     if pass.driven.any() {
-        let turns = pass.drive.turn_rate.only(steered(pass)).wide() * pass.dt * (1.0 / TAU);
-        let turns = turns - (turns * 0.5).round() * 2.0;
-        pass.shift.yaw = (turns * UNITS_PER_TURN).round_wrapping();
-        frame += (turns * (UNITS_PER_TURN / 2.0)).round_wrapping();
+        let [whole, half] = turn(pass.drive.turn_rate.only(steered(pass)), pass.dt);
+        (pass.shift.yaw, frame) = (whole, frame + half);
     }
-    let mut planar = (motion.travel * (pass.drive.scale * pass.stretch)).turned_precisely(frame);
+    let mut planar = Turning::new(motion.travel * (pass.drive.scale * pass.stretch), frame).finish();
     if motion.far.any() {
         let rotor = (frame.to_f64() * (1.0 / UNITS_PER_TURN)).rotor_of_turns();
         planar = motion.far.select((motion.far_travel * pass.drive.scale.wide()).turned(rotor), planar);

@@ -94,5 +94,5 @@ fn start_queued<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context: &C
         }
     }
     (pass.clip, pass.clock) = (I::load(&clips), Value::load(&clocks));
-    pass.cursor = ended.select(Playing::new(&context.bank, pass.clip).cursor(pass.clock), pass.cursor);
+    pass.cursor = ended.select(Playing::new(&context.bank, pass.clip).cursor(&context.bank, pass.clock), pass.cursor);
 }

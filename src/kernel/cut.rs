@@ -1,10 +1,10 @@
 //! Cutting each lane's step at its next boundary, so that nothing changes within a pass.
 
-use super::Context;
 use super::advance::{GRAIN, Playing};
 use super::pass::{Pass, Span};
+use super::{Context, mix};
 use crate::bank::INSTANT;
-use crate::simd::{D, F, Lanes, M};
+use crate::simd::{D, Lanes, M};
 use crate::store::{Block, WarpRow};
 
 /// The stage: sets how long this pass is, which features take part, and the lead clip's span.
@@ -51,8 +51,7 @@ pub(super) fn cut<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context: 
     pass.dt = if active.all() { dt } else { dt.only(active) };
     pass.seconds = pass.dt.narrow();
     if pass.mixing.any() {
-        let mean_left = (pass.mix.fade_left - pass.dt * 0.5).narrow().max(0.0);
-        pass.progress = (F::from(1.0) - mean_left * pass.mix.fade_rate).max(0.0);
+        pass.progress = mix::progress(&pass.mix, pass.mix.fade_left - pass.dt * 0.5);
     }
     pass.span = Span { playing, from: pass.clock, to: pass.clock + speed * pass.dt, lanes: active };
 }

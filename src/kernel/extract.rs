@@ -5,19 +5,17 @@ use bytemuck::Zeroable;
 use super::Context;
 use super::advance::{Advanced, Cursor};
 use super::pass::{Pass, Span};
-use crate::bank::{Extra, ExtraLanes, Tables};
+use crate::bank::{ExtraLanes, Key, Tables};
 use crate::simd::{Angle, D, F, I, Lanes, M, Rows, Select, UNITS_PER_TURN, Vec2};
 
 /// More loops than this in one step count as this many, which an `f64` still counts exactly.
 const MAX_LAPS: f64 = 1e15;
 
 /// The motion M at one clock, in the clip's frame and unit.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Zeroable)]
 pub(super) struct Sample<L: Lanes> {
     pub at: Vec2<I<L>>,
     pub yaw: Angle<L>,
-    /// The pose's height, which shares the motion's part of a key.
-    pub height: F<L>,
 }
 
 /// A delta in an agent's own frame.
@@ -47,19 +45,13 @@ fn lerp_whole<L: Lanes>(a: I<L>, b: I<L>, share: F<L>) -> I<L> {
 }
 
 #[inline(always)]
-pub(super) fn sample<L: Lanes>(bank: &Tables<'_>, cursor: Cursor<L>) -> Sample<L> {
-    let rows = Rows::spanning(bank.keys, cursor.row, 2);
-    let (a, b, share) = (rows.get(), rows.next(), cursor.share);
-    Sample {
-        at: Vec2 { x: lerp_whole(a.x, b.x, share), z: lerp_whole(a.z, b.z, share) },
-        yaw: lerp_whole(a.yaw, b.yaw, share),
-        height: lerp(a.height, b.height, share),
-    }
+pub(super) fn sample<L: Lanes>(bank: &Tables<'_>, cursor: &Cursor<L>) -> Sample<L> {
+    Sample::between(&cursor.keys.rows(bank.keys), cursor.share)
 }
 
 #[inline(always)]
-pub(super) fn extras<L: Lanes>(bank: &Tables<'_>, cursor: Cursor<L>) -> ExtraLanes<L> {
-    let rows = Rows::<L, Extra>::spanning(bank.extras, cursor.row, 2);
+pub(super) fn extras<L: Lanes>(bank: &Tables<'_>, cursor: &Cursor<L>) -> ExtraLanes<L> {
+    let rows = cursor.keys.rows(bank.extras);
     let (a, b, share) = (rows.get(), rows.next(), cursor.share);
     ExtraLanes {
         pose_x: lerp(a.pose_x, b.pose_x, share),
@@ -73,6 +65,15 @@ pub(super) fn extras<L: Lanes>(bank: &Tables<'_>, cursor: Cursor<L>) -> ExtraLan
 }
 
 impl<L: Lanes> Sample<L> {
+    #[inline(always)]
+    pub(super) fn between(rows: &Rows<'_, L, Key>, share: F<L>) -> Self {
+        let (a, b) = (rows.get(), rows.next());
+        Self {
+            at: Vec2 { x: lerp_whole(a.x, b.x, share), z: lerp_whole(a.z, b.z, share) },
+            yaw: lerp_whole(a.yaw, b.yaw, share),
+        }
+    }
+
     /// Metres from here to `end`, in the clip's frame.
     #[inline(always)]
     pub(super) fn to(&self, end: &Self, unit: F<L>) -> Vec2<F<L>> {
@@ -86,11 +87,16 @@ impl<L: Lanes> Sample<L> {
     }
 }
 
+/// A translation turned back by half the yaw: the direction of the chord, in which motions are mixed.
+#[inline(always)]
+pub(super) fn chord<L: Lanes>(travel: Vec2<F<L>>, frame: Angle<L>, yaw: Angle<L>) -> Vec2<F<L>> {
+    travel.turned((frame - (yaw >> 1)).rotor())
+}
+
 impl<L: Lanes> Motion<L> {
-    /// The translation turned back by half the yaw: the direction of the chord, in which motions are mixed.
     #[inline(always)]
     pub(super) fn chord(&self) -> Vec2<F<L>> {
-        self.travel.turned((self.frame - (self.yaw >> 1)).rotor())
+        chord(self.travel, self.frame, self.yaw)
     }
 
     /// Gives the lanes of `mask` a mixed motion.
@@ -121,17 +127,18 @@ impl<L: Lanes> Select<L> for Motion<L> {
 /// Plays a span: writes its motion, and gives where it ends.
 #[inline(always)]
 pub(super) fn play<L: Lanes>(bank: &Tables<'_>, span: &Span<L>, flying: M<L>, motion: &mut Motion<L>) -> Advanced<L> {
-    let (from, mut advanced) = (span.playing.cursor(span.from), span.playing.advance(span.to));
-    let (a, b) = (sample(bank, from), sample(bank, advanced.cursor));
+    let (from, mut advanced) =
+        (&span.playing.cursor(bank, span.from), span.playing.reach(bank, span.playing.aim(span.to)));
+    let (a, b) = (sample(bank, from), sample(bank, &advanced.cursor));
     (motion.travel, motion.frame, motion.yaw) = (a.to(&b, span.playing.unit), -a.yaw, b.yaw - a.yaw);
     motion.rise = F::zero();
     if flying.any() {
-        motion.rise = (extras(bank, advanced.cursor).rise - extras(bank, from).rise).only(flying);
+        motion.rise = (extras(bank, &advanced.cursor).rise - extras(bank, from).rise).only(flying);
     }
     motion.far = advanced.far & span.lanes;
     if motion.far.any() {
         advanced.clock = motion.far.select(play_far(bank, span, flying, motion), advanced.clock);
-        advanced.cursor = motion.far.select(span.playing.cursor(advanced.clock), advanced.cursor);
+        advanced.cursor = motion.far.select(span.playing.cursor(bank, advanced.clock), advanced.cursor);
     }
     advanced
 }
@@ -147,7 +154,7 @@ fn play_far<L: Lanes>(bank: &Tables<'_>, span: &Span<L>, flying: M<L>, motion: &
             let laps = ((span.to + playing.instant()) / length).clamp(-MAX_LAPS, MAX_LAPS).floor();
             let clock = (span.to - laps * length).max(0.0);
             let clock = clock.only(clock.lt(length));
-            let (from, to) = (playing.cursor(span.from), playing.cursor(clock));
+            let (from, to) = (&playing.cursor(bank, span.from), &playing.cursor(bank, clock));
             let (a, b) = (sample(bank, from), sample(bank, to));
 
             // n loops that each turn by θ travel sin(nθ/2)/sin(θ/2) times as far as one, turned by (n − 1)θ/2.

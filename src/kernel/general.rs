@@ -1,4 +1,4 @@
-//! The order of stages, for agents that use features.
+//! The order of stages for any agent: a pass to each boundary in its step, on a copy of its state.
 //!
 //! A few vectors go through each stage together. Each stage is then a small loop whose turns overlap in the processor,
 //! and what they hand on stays in the first-level cache.
@@ -155,7 +155,7 @@ fn pass_once<L: Lanes>(passes: &mut [Pass<L>], block: &mut Block<'_>, context: &
     if context.events.is_some() {
         stage!(passes, context, Events, |pass| events::crossed(&pass.span, &pass.seats, block, context));
     }
-    stage!(passes, context, Extract, |pass| (prefetch(&pass.seats, block), extract::lead(pass, context)));
+    stage!(passes, context, Extract, |pass| extract::lead(pass, context));
     if mixes {
         stage!(passes, context, Mix, |pass| mix::mix(pass, block, context));
     }
@@ -178,7 +178,10 @@ fn pass_once<L: Lanes>(passes: &mut [Pass<L>], block: &mut Block<'_>, context: &
 /// Walls, then terrain; then the agents move, and their visible roots follow.
 fn meet_the_world<L: Lanes>(passes: &mut [Pass<L>], block: &mut Block<'_>, context: &Context<'_>) {
     if let Some(grid) = context.world.wall_grid().filter(|_| block.side.drive.len() > 0) {
-        stage!(passes, context, Walls, |pass| walls::slide(pass, grid));
+        stage!(passes, context, Walls, |pass| {
+            let lanes = pass.active & pass.free;
+            pass.deflected = walls::slide(grid, pass.position, &mut pass.shift.planar, pass.drive.radius, lanes);
+        });
     }
     if let Some(field) = context.world.field().filter(|_| context.world.has_ledges()) {
         stage!(passes, context, Terrain, |pass| terrain::meet_ledges(pass, field, context));
@@ -204,20 +207,6 @@ fn ground_all<L: Lanes>(passes: &mut [Pass<L>], block: &mut Block<'_>, context: 
             },
         );
         context.lap(Stage::Ground);
-    }
-}
-
-/// Asks for what later vectors will need, while a stage that touches little memory runs.
-#[inline(always)]
-fn prefetch(seats: &Seats, block: &Block<'_>) {
-    let Some(seat) = seats.first_of_sixteen() else { return };
-    block.columns.prefetch_next(seat);
-    if let Some(next) = block.next {
-        next.drive.prefetch(seat);
-        next.offset.prefetch(seat);
-        next.steer.prefetch(seat);
-        next.mix.prefetch(seat);
-        next.layers[0].prefetch(seat);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The stages of a step, each written once over [`Lanes`](crate::simd::Lanes). None allocates, waits or does I/O.
 //!
-//! Agents that use no feature run through [`plain`]. The rest run through [`general`], which calls a file per stage.
+//! Most steps run through [`direct`], in one pass and in place. The rest run through [`general`], which cuts a step at
+//! each boundary. Both take their maths from a file per stage.
 //!
 //! A lane's result never depends on its neighbours: a stage may be skipped only where it would change nothing.
 
@@ -8,6 +9,7 @@ mod advance;
 mod apply;
 mod boundary;
 mod cut;
+pub(crate) mod direct;
 mod events;
 mod extract;
 pub(crate) mod follow;
@@ -18,7 +20,7 @@ mod mix;
 mod montage;
 mod offset;
 mod pass;
-pub(crate) mod plain;
+mod pose;
 mod seats;
 mod sync;
 mod terrain;
@@ -47,7 +49,7 @@ pub(crate) fn parts(dt: f64) -> usize {
 pub(crate) enum Stage {
     /// Locomotion.
     Decide,
-    /// The whole of the plain kernel.
+    /// The whole step of agents that use no feature.
     Plain,
     /// Loading and storing the agents that use features, and cutting their steps.
     Schedule,
@@ -80,6 +82,8 @@ pub(crate) struct Context<'a> {
     pub bank: Tables<'a>,
     pub world: &'a World,
     pub dt: f64,
+    /// How many the whole crowd has.
+    pub agents: usize,
     pub events: Option<&'a dyn Sink>,
     pub timer: Option<&'a dyn Timer>,
 }

@@ -1,5 +1,7 @@
 //! The visual root offset: what the visible root keeps of the authored motion while gameplay moves the agent.
 
+use bytemuck::Zeroable;
+
 use super::pass::Pass;
 use crate::simd::{Angle, Decay, F, I, Lanes, M, RowsMut, Vec2};
 use crate::store::{Block, Drive, OffsetLanes, OffsetRow, Pending};
@@ -61,53 +63,100 @@ pub(super) fn write_back<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>) {
 
 #[inline(always)]
 fn follow<L: Lanes>(pass: &Pass<L>, rows: &mut RowsMut<'_, L, OffsetRow>, authored: Authored<L>) {
-    let (mut row, moved, seconds) = (rows.get(), pass.shift.planar.narrow(), authored.seconds);
-
-    let mut clip = authored.travel;
-    if !(row.yaw.eq(0) & (row.modes >> OffsetRow::ROTATION).eq(0)).all() {
-        let before = row.yaw;
-        row.yaw = turned(pass, &row, authored);
-        // The clip travels the way that the visible root faces, which is taken halfway through the offset's turn.
-        clip = clip.turned((before + ((row.yaw - before) >> 1)).rotor());
+    let (row, Authored { travel, yaw, seconds }) = (rows.get(), authored);
+    let (mut own, moved) = (Following { row, travel, ..Zeroable::zeroed() }, pass.shift.planar.narrow());
+    if own.rotates() {
+        own.decay_rotation(seconds);
+        own.turn([yaw, pass.shift.yaw], seconds, pass.in_montage);
+        own.face();
     }
-    let least = seconds * STOPPED;
-    let going = moved.dot(moved).gt(least * least) & !(pass.falling | pass.in_montage);
-    let mode = resolve(row.modes, going, ACCUMULATE | OffsetRow::DECAY);
-    let offset = Vec2 { x: row.x, z: row.z };
-    let mut change = clip.only(mode.has(OffsetRow::CLIP)) - moved.only(mode.has(OffsetRow::AGENT));
-    let shrinks = mode.has(OffsetRow::SHRINK);
-    if shrinks.any() {
-        change = shrinks.select(clip * (-offset.dot(clip) / clip.dot(clip)).clamp(0.0, 1.0), change);
-    }
-    let decay = Decay::over((seconds * row.decay).only(mode.has(OffsetRow::DECAY)));
-    let mut new = offset * decay.end + change * decay.mean;
-    let slowed = row.max_speed_ratio.lt(OffsetRow::UNLIMITED);
-    if slowed.any() {
-        let undecayed = offset + change;
-        new = slowed.select(undecayed + (new - undecayed).limited(clip.length() * row.max_speed_ratio), new);
-    }
-    new = new.limited(row.max_distance);
-    (row.x, row.z) = (new.x.snapped(), new.z.snapped());
-    rows.set(row, 0..1);
+    own.choose_mode(moved, seconds, pass.falling | pass.in_montage);
+    own.translate();
+    own.limit();
+    rows.set(own.row, 0..1);
 }
 
-/// The offset's new rotation.
-#[inline(always)]
-fn turned<L: Lanes>(pass: &Pass<L>, row: &OffsetLanes<L>, authored: Authored<L>) -> Angle<L> {
-    let mode = resolve(row.modes >> OffsetRow::ROTATION, !pass.in_montage, ACCUMULATE);
-    let (offset, mut clip) = (row.yaw.to_f32(), authored.yaw);
-    let shrinks = mode.has(OffsetRow::SHRINK);
-    if shrinks.any() {
-        clip = shrinks.select((clip.to_f32() * (-offset / clip.to_f32()).clamp(0.0, 1.0)).units(), clip);
+/// An offset on its way through the steps below, in their order.
+#[derive(Zeroable)]
+pub(super) struct Following<L: Lanes> {
+    pub row: OffsetLanes<L>,
+    /// The clip's.
+    pub travel: Vec2<F<L>>,
+    /// The rotation's, and then the translation's.
+    decay: Decay<L>,
+    /// The offset's rotation halfway through its turn.
+    facing: Angle<L>,
+    /// The agent's movement, and the translation's mode.
+    moved: Vec2<F<L>>,
+    mode: I<L>,
+}
+
+impl<L: Lanes> Following<L> {
+    /// Whether the next three steps would change anything.
+    #[inline(always)]
+    pub(super) fn rotates(&self) -> bool {
+        !(self.row.yaw | self.row.modes >> OffsetRow::ROTATION).eq(0).all()
     }
-    let change = clip.only(mode.has(OffsetRow::CLIP)) - pass.shift.yaw.only(mode.has(OffsetRow::AGENT));
-    let mut yaw = row.yaw + change;
-    let decays = mode.has(OffsetRow::DECAY) & authored.seconds.gt(0.0);
-    if decays.any() {
-        let decay = Decay::over(authored.seconds * row.rotation_decay);
-        yaw = decays.select((offset * decay.end + change.to_f32() * decay.mean).units(), yaw);
+
+    #[inline(always)]
+    pub(super) fn decay_rotation(&mut self, seconds: F<L>) {
+        self.decay = Decay::over(seconds * self.row.rotation_decay);
     }
-    yaw.to_f32().abs().gt(row.max_yaw).select(row.max_yaw.flip(yaw).units(), yaw)
+
+    /// Turns the offset, given how far the clip and the agent turned.
+    #[inline(always)]
+    pub(super) fn turn(&mut self, [mut clip, agent]: [Angle<L>; 2], seconds: F<L>, in_montage: M<L>) {
+        let mode = resolve(self.row.modes >> OffsetRow::ROTATION, !in_montage, ACCUMULATE);
+        let (before, offset, limit) = (self.row.yaw, self.row.yaw.to_f32(), self.row.max_yaw);
+        let shrinks = mode.has(OffsetRow::SHRINK);
+        if shrinks.any() {
+            clip = shrinks.select((clip.to_f32() * (-offset / clip.to_f32()).clamp(0.0, 1.0)).units(), clip);
+        }
+        let change = clip.only(mode.has(OffsetRow::CLIP)) - agent.only(mode.has(OffsetRow::AGENT));
+        let decayed = (offset * self.decay.end + change.to_f32() * self.decay.mean).units();
+        let yaw = (mode.has(OffsetRow::DECAY) & seconds.gt(0.0)).select(decayed, before + change);
+        self.row.yaw = yaw.to_f32().abs().gt(limit).select(limit.flip(yaw).units(), yaw);
+        self.facing = before + ((self.row.yaw - before) >> 1);
+    }
+
+    /// The clip travels the way that the visible root faces.
+    #[inline(always)]
+    pub(super) fn face(&mut self) {
+        self.travel = self.travel.turned(self.facing.rotor());
+    }
+
+    /// The auto policy releases the offsets of agents that have stopped, or that are `busy`.
+    #[inline(always)]
+    pub(super) fn choose_mode(&mut self, moved: Vec2<F<L>>, seconds: F<L>, busy: M<L>) {
+        let least = seconds * STOPPED;
+        self.moved = moved;
+        self.mode = resolve(self.row.modes, moved.dot(moved).gt(least * least) & !busy, ACCUMULATE | OffsetRow::DECAY);
+        self.decay = Decay::over((seconds * self.row.decay).only(self.mode.has(OffsetRow::DECAY)));
+    }
+
+    #[inline(always)]
+    pub(super) fn translate(&mut self) {
+        let (row, clip, mode) = (&mut self.row, self.travel, self.mode);
+        let offset = Vec2 { x: row.x, z: row.z };
+        let mut change = clip.only(mode.has(OffsetRow::CLIP)) - self.moved.only(mode.has(OffsetRow::AGENT));
+        let shrinks = mode.has(OffsetRow::SHRINK);
+        if shrinks.any() {
+            change = shrinks.select(clip * (-offset.dot(clip) / clip.dot(clip)).clamp(0.0, 1.0), change);
+        }
+        let mut new = offset * self.decay.end + change * self.decay.mean;
+        let slowed = row.max_speed_ratio.lt(OffsetRow::UNLIMITED);
+        if slowed.any() {
+            let undecayed = offset + change;
+            new = slowed.select(undecayed + (new - undecayed).limited(clip.length() * row.max_speed_ratio), new);
+        }
+        (row.x, row.z) = (new.x, new.z);
+    }
+
+    #[inline(always)]
+    pub(super) fn limit(&mut self) {
+        let new = Vec2 { x: self.row.x, z: self.row.z }.limited(self.row.max_distance);
+        (self.row.x, self.row.z) = (new.x.snapped(), new.z.snapped());
+    }
 }
 
 /// A mode, with the auto policy turned into `usual` where that holds and into a release elsewhere.

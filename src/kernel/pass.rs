@@ -5,8 +5,9 @@ use bytemuck::Zeroable;
 use super::Seats;
 use super::advance::{Cursor, Playing};
 use super::extract::Motion;
+use super::sync::Gait;
 use crate::simd::{Angle, D, F, I, Lanes, M, Value, Vec2};
-use crate::store::{BLOCK, Block, Drive, DriveLanes, Fall, Link, MixLanes, MontageLanes};
+use crate::store::{BLOCK, Block, Drive, DriveLanes, Fall, Link, MixLanes, MontageLanes, Side};
 
 /// A stretch of a clip. `to` is not yet wrapped or clamped.
 #[derive(Clone, Copy, Zeroable)]
@@ -15,16 +16,6 @@ pub(super) struct Span<L: Lanes> {
     pub from: D<L>,
     pub to: D<L>,
     pub lanes: M<L>,
-}
-
-/// How the synced layers' shared phase moved.
-#[derive(Clone, Copy, Zeroable)]
-pub(super) struct Gait<L: Lanes> {
-    pub from: D<L>,
-    pub to: D<L>,
-    /// Whole strides crossed, and the lanes in which that is not zero.
-    pub strides: D<L>,
-    pub crossed: M<L>,
 }
 
 /// A movement in world axes.
@@ -103,19 +94,53 @@ pub(super) struct Pass<L: Lanes> {
     pub delta_yaw: Angle<L>,
 }
 
+/// Loads what gameplay has set, with locomotion's turn added, and gives the lanes that have either.
+#[inline(always)]
+pub(super) fn load_drive<L: Lanes>(drive: &mut DriveLanes<L>, seats: &Seats, side: &mut Side) -> M<L> {
+    let (scale, step_height) = (F::from(Drive::PLAIN.scale), F::from(Drive::PLAIN.step_height));
+    let (live, mut driven) = (M::from_bits(seats.live), M::from(false));
+    if let Some(rows) = seats.rows(side.drive.used(), live) {
+        let (row, has) = (rows.get(), rows.has);
+        driven = has;
+        *drive = DriveLanes {
+            velocity_x: row.velocity_x.only(has),
+            velocity_y: row.velocity_y.only(has),
+            velocity_z: row.velocity_z.only(has),
+            turn_rate: row.turn_rate.only(has),
+            scale: has.select(row.scale, scale),
+            modes: row.modes.only(has),
+            radius: row.radius.only(has),
+            step_height: has.select(row.step_height, step_height),
+        };
+    } else {
+        *drive = DriveLanes { scale, step_height, ..Zeroable::zeroed() };
+    }
+    if let Some(rows) = seats.rows(side.steer.used(), live) {
+        let has = rows.has & !seats.within(&side.locked);
+        drive.turn_rate += rows.get().turn_rate.only(has);
+        driven = driven | has;
+    }
+    driven
+}
+
 impl<L: Lanes> Pass<L> {
     #[inline(always)]
     pub(super) fn load(&mut self, seats: Seats, block: &mut Block<'_>, dt: f64) {
         let (columns, live) = (&block.columns, M::from_bits(seats.live));
         (self.seats, self.active, self.left) = (seats, live, dt.into());
         let seats = &seats;
-        [self.position.x, self.y, self.position.z, self.clock, self.rate] =
-            seats.get_all([columns.x, columns.y, columns.z, columns.clock, columns.rate]);
-        [self.heading, self.clip] = seats.get_all([columns.heading, columns.clip]);
+        seats.read(
+            [columns.x, columns.y, columns.z, columns.clock, columns.rate],
+            [&mut self.position.x, &mut self.y, &mut self.position.z, &mut self.clock, &mut self.rate],
+        );
+        seats.read([columns.heading, columns.clip], [&mut self.heading, &mut self.clip]);
         (self.delta, self.delta_yaw) = ([F::zero(); 3], I::zero());
 
-        self.load_drive(block);
-        self.load_steering(block);
+        self.driven = load_drive(&mut self.drive, seats, block.side);
+        self.stretch = 1.0.into();
+        if let Some(rows) = seats.rows(block.side.approach.used(), live) {
+            self.stretch = rows.has.select(rows.get().stretch, self.stretch);
+        }
         self.flying = self.drive.modes.has(Drive::FLYING);
         self.free = live & !self.drive.modes.has(Drive::CONTROLLER);
         self.held = seats.within(&block.side.held);
@@ -127,40 +152,6 @@ impl<L: Lanes> Pass<L> {
             let link = rows.get();
             self.free = self.free & !rows.has;
             self.rate = (rows.has & link.flags.has(Link::SYNC)).select(link.rate, self.rate);
-        }
-    }
-
-    #[inline(always)]
-    fn load_drive(&mut self, block: &mut Block<'_>) {
-        let (scale, step_height) = (F::from(Drive::PLAIN.scale), F::from(Drive::PLAIN.step_height));
-        let Some(rows) = self.seats.rows(block.side.drive.used(), self.active) else {
-            (self.drive, self.driven) = (DriveLanes { scale, step_height, ..Zeroable::zeroed() }, false.into());
-            return;
-        };
-        let (drive, has) = (rows.get(), rows.has);
-        self.driven = has;
-        self.drive = DriveLanes {
-            velocity_x: drive.velocity_x.only(has),
-            velocity_y: drive.velocity_y.only(has),
-            velocity_z: drive.velocity_z.only(has),
-            turn_rate: drive.turn_rate.only(has),
-            scale: has.select(drive.scale, scale),
-            modes: drive.modes.only(has),
-            radius: drive.radius.only(has),
-            step_height: has.select(drive.step_height, step_height),
-        };
-    }
-
-    #[inline(always)]
-    fn load_steering(&mut self, block: &mut Block<'_>) {
-        self.stretch = 1.0.into();
-        if let Some(rows) = self.seats.rows(block.side.steer.used(), self.active) {
-            let has = rows.has & !self.seats.within(&block.side.locked);
-            self.drive.turn_rate += rows.get().turn_rate.only(has);
-            self.driven = self.driven | has;
-        }
-        if let Some(rows) = self.seats.rows(block.side.approach.used(), self.active) {
-            self.stretch = rows.has.select(rows.get().stretch, self.stretch);
         }
     }
 

@@ -35,10 +35,10 @@ impl<L: Lanes> Iterator for Deal<L> {
             return (count > 0).then_some(Seats { gathered: true, first: 0, live: (1 << count) - 1, seats });
         }
         while self.first < BLOCK {
-            let (first, live) = (self.first as u8, self.left.run(self.first, L::N));
+            let (first, live) = (self.first, self.left.run(self.first, L::N));
             self.first += L::N;
             if live != 0 {
-                return Some(Seats { gathered: false, first, live, seats: [0; MAX_LANES] });
+                return Some(Seats::neighbours(first, live));
             }
         }
         None
@@ -56,6 +56,20 @@ fn take_seats(mask: &mut Mask, most: usize) -> ([u8; MAX_LANES], usize) {
 }
 
 impl Seats {
+    /// The neighbours from seat `first`, which is a multiple of the number of lanes.
+    #[inline(always)]
+    pub(super) fn neighbours(first: usize, live: u32) -> Self {
+        Self { gathered: false, first: first as u8, live, seats: [0; MAX_LANES] }
+    }
+
+    /// The agents in the first `N` of `seats`.
+    #[inline(always)]
+    pub(super) fn gathered<L: Lanes>(seats: &[u8], live: u32) -> Self {
+        let mut own = [0; MAX_LANES];
+        own[..L::N].copy_from_slice(&seats[..L::N]);
+        Self { gathered: true, first: 0, live, seats: own }
+    }
+
     /// Deals the agents of `mask` into vectors. Gathering pays only where it saves a good share of them.
     #[inline(always)]
     pub(crate) fn deal<L: Lanes>(mask: Mask, len: usize) -> Deal<L> {
@@ -67,12 +81,6 @@ impl Seats {
         if self.gathered { self.seats[lane].into() } else { (usize::from(self.first) + lane) % BLOCK }
     }
 
-    /// The first seat, if the lanes are neighbours and it is a multiple of sixteen.
-    #[inline(always)]
-    pub(crate) fn first_of_sixteen(&self) -> Option<usize> {
-        (!self.gathered && self.first.is_multiple_of(16)).then_some(self.first.into())
-    }
-
     #[inline(always)]
     fn first<L: Lanes>(&self) -> usize {
         usize::from(self.first) & !(L::N - 1)
@@ -80,23 +88,27 @@ impl Seats {
 
     #[inline(always)]
     pub(crate) fn get<L: Lanes, V: Value<L>>(&self, column: &[V::Item; BLOCK]) -> V {
-        self.get_all([column])[0]
+        let mut value = V::zeroed();
+        if !self.gathered {
+            return V::load(&column[self.first::<L>()..]);
+        }
+        gather([column], &self.seats, [&mut value]);
+        value
     }
 
+    /// Reads columns into vectors that live in memory, which spares gathered lanes a copy.
     #[inline(always)]
-    pub(crate) fn get_all<L: Lanes, V: Value<L>, const K: usize>(&self, columns: [&[V::Item; BLOCK]; K]) -> [V; K] {
-        let mut values = [V::zeroed(); K];
+    pub(crate) fn read<L: Lanes, V: Value<L>, const K: usize>(
+        &self,
+        columns: [&[V::Item; BLOCK]; K],
+        values: [&mut V; K],
+    ) {
         if self.gathered {
-            let items = gather(columns, &self.seats[..L::N]);
-            for index in 0..K {
-                values[index] = V::load(&items[index]);
-            }
-        } else {
-            for index in 0..K {
-                values[index] = V::load(&columns[index][self.first::<L>()..]);
-            }
+            return gather(columns, &self.seats, values);
         }
-        values
+        for index in 0..K {
+            *values[index] = V::load(&columns[index][self.first::<L>()..]);
+        }
     }
 
     /// Writes the lanes of `bits`, which must be live.
@@ -165,12 +177,15 @@ impl Seats {
 // These two stay out of line. Inlined, the optimiser merges them with the path for neighbours, one lane at a time.
 
 #[inline(never)]
-fn gather<T: Pod, const K: usize>(columns: [&[T; BLOCK]; K], seats: &[u8]) -> [[T; MAX_LANES]; K] {
-    let mut items = [[T::zeroed(); MAX_LANES]; K];
-    for (lane, &seat) in seats.iter().enumerate().take(MAX_LANES) {
-        items.iter_mut().zip(columns).for_each(|(items, column)| items[lane] = column[usize::from(seat)]);
+fn gather<L: Lanes, V: Value<L>, const K: usize>(
+    columns: [&[V::Item; BLOCK]; K],
+    seats: &[u8; MAX_LANES],
+    values: [&mut V; K],
+) {
+    let seats = *seats;
+    for (column, value) in columns.into_iter().zip(values) {
+        value.items_mut().iter_mut().zip(seats).for_each(|(item, seat)| *item = column[usize::from(seat)]);
     }
-    items
 }
 
 #[inline(never)]

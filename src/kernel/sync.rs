@@ -2,10 +2,11 @@
 //!
 //! They cross their strides together, each stride taking the weighted mean of their own times for it.
 
+use bytemuck::Zeroable;
+
 use super::Context;
-use super::advance::Playing;
-use super::pass::{Gait, Pass, Span};
-use crate::bank::{Stride, Tables};
+use super::pass::{Pass, Span};
+use crate::bank::{Stride, StrideLanes, Tables};
 use crate::simd::{D, F, I, Lanes, M, Rows, Value};
 use crate::store::{Block, Layer, Side};
 
@@ -16,14 +17,9 @@ const MAX_ROUND: i32 = 1024;
 /// Keeps the mean defined when the synced layers have no weight yet, or no duration.
 const TINY: f32 = 1e-9;
 
-/// A layer's weight. Written so, layers that fade out together keep their proportions however light they get.
-#[inline(always)]
-fn weight<L: Lanes>(from: F<L>, to: F<L>, progress: F<L>) -> F<L> {
-    from * (F::from(1.0) - progress) + to * progress
-}
-
 /// Weighted sums over the synced layers.
-struct Sums<L: Lanes> {
+#[derive(Zeroable)]
+pub(super) struct Sums<L: Lanes> {
     weight: F<L>,
     now: F<L>,
     next: F<L>,
@@ -31,13 +27,81 @@ struct Sums<L: Lanes> {
 }
 
 impl<L: Lanes> Sums<L> {
+    /// Adds a layer, in the lanes where it is `synced`. Its weight runs from `from` to `to` over the fade.
     #[inline(always)]
-    fn add(&mut self, bank: &Tables<'_>, synced: M<L>, stride: I<L>, weight: F<L>) {
-        let (stride, weight) = (Rows::new(bank.strides, stride).get(), (weight + TINY).only(synced));
+    pub(super) fn add(&mut self, synced: M<L>, stride: &StrideLanes<L>, [from, to]: [F<L>; 2], progress: F<L>) {
+        // Written so, layers that fade out together keep their proportions however light they get.
+        let weight = (from * (F::from(1.0) - progress) + to * progress + TINY).only(synced);
         self.weight += weight;
         self.now += weight * stride.seconds.max(TINY);
         self.next += weight * stride.next_seconds.max(TINY);
         self.previous += weight * stride.previous_seconds.max(TINY);
+    }
+
+    #[inline(always)]
+    pub(super) fn synced(&self) -> M<L> {
+        self.weight.gt(0.0)
+    }
+}
+
+/// How the shared phase moved.
+#[derive(Zeroable)]
+pub(super) struct Gait<L: Lanes> {
+    from: D<L>,
+    pub to: D<L>,
+    /// Whole strides crossed, and the lanes in which that is not zero.
+    strides: D<L>,
+    pub crossed: M<L>,
+}
+
+impl<L: Lanes> Gait<L> {
+    /// Moves a phase on by `played` seconds. Where that has `crossed` out of its stride, [`Gait::cross`] must follow.
+    #[inline(always)]
+    pub(super) fn go(&mut self, sums: &Sums<L>, from: D<L>, played: D<L>) {
+        let to = from + played * (sums.weight / sums.now).only(sums.synced()).wide();
+        (self.from, self.to, self.crossed) = (from, to, sums.synced() & (!to.lt(1.0) | to.lt(0.0)));
+    }
+
+    /// Takes what is left over into a stride of another length. `far` mends the lanes that go past that one too.
+    #[inline(always)]
+    pub(super) fn cross(&mut self, sums: &Sums<L>, far: impl FnOnce(M<L>, &mut D<L>)) {
+        let past = !self.to.lt(1.0);
+        let edge = D::from(1.0).only(past);
+        let mut onward = edge + (self.to - edge) * (sums.now / past.select(sums.next, sums.previous)).wide();
+        let lanes = self.crossed & (onward.lt(-1.0) | onward.gt(2.0));
+        if lanes.any() {
+            far(lanes, &mut onward);
+        }
+        let onward = onward.clamp(-MAX_STRIDES, MAX_STRIDES);
+        self.strides = onward.floor().only(self.crossed);
+        self.to = self.crossed.select(onward - self.strides, self.to);
+    }
+
+    /// The keys that a layer plays if it stays in its stride, which has `length` of them.
+    #[inline(always)]
+    pub(super) fn keys(&self, length: D<L>) -> D<L> {
+        (self.to - self.from) * length
+    }
+
+    /// Mends the `keys` and the stride of the `synced` lanes that do not stay in it.
+    #[inline(always)]
+    pub(super) fn carry(&self, bank: &Tables<'_>, synced: M<L>, index: &mut I<L>, keys: &mut D<L>) {
+        let (stride, crossed) = (Rows::new(bank.strides, *index).get(), self.crossed & synced);
+        let (ordinal, count) = (stride.ordinal.to_f64() + self.strides, stride.count.to_f64());
+        let laps = (ordinal / count).floor();
+        *index = crossed.select(stride.first + (ordinal - laps * count).truncate(), *index);
+        let new = Rows::new(bank.strides, *index).get();
+        let between = new.start - stride.start + laps * stride.cycle.to_f64();
+        *keys = crossed.select(between + self.to * new.length - self.from * stride.length, *keys);
+    }
+}
+
+impl<L: Lanes> Span<L> {
+    /// Makes the `synced` lanes play this many keys, and loop.
+    #[inline(always)]
+    pub(super) fn sync(&mut self, synced: M<L>, keys: D<L>) {
+        self.to = if synced.all() { self.from + keys } else { synced.select(self.from + keys, self.to) };
+        self.playing.once = self.playing.once & !synced;
     }
 }
 
@@ -47,47 +111,38 @@ pub(super) fn advance<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, conte
     if !pass.mixing.any() {
         return;
     }
-    let (bank, zero) = (&context.bank, F::zero());
-    let mut sums = Sums { weight: zero, now: zero, next: zero, previous: zero };
+    let (bank, mut sums) = (&context.bank, Sums::zeroed());
     let lead = pass.mixing & pass.mix.stride.gt(Layer::FREE);
     if lead.any() {
-        sums.add(bank, lead, pass.mix.stride, weight(pass.mix.from, pass.mix.to, pass.progress));
+        sums.add(lead, &Rows::new(bank.strides, pass.mix.stride).get(), [pass.mix.from, pass.mix.to], pass.progress);
     }
     for table in &mut block.side.layers {
         let Some(rows) = pass.seats.rows(table.used(), pass.mixing) else { break };
         let layer = rows.get();
         let synced = rows.has & layer.stride.gt(Layer::FREE);
         if synced.any() {
-            sums.add(bank, synced, layer.stride, weight(layer.from, layer.to, pass.progress));
+            sums.add(synced, &Rows::new(bank.strides, layer.stride).get(), [layer.from, layer.to], pass.progress);
         }
     }
-    let synced = sums.weight.gt(0.0);
-    if !synced.any() {
+    if !sums.synced().any() {
         return;
     }
 
-    let from = pass.mix.phase;
-    let mut to = from + pass.rate * pass.dt * (sums.weight / sums.now).only(synced).wide();
-    let (past, before) = (!to.lt(1.0), to.lt(0.0));
-    let (mut strides, crossed) = (D::zero(), synced & (past | before));
-    if crossed.any() {
-        // What is left over belongs to a stride of another length.
-        let edge = D::from(1.0).only(past);
-        let mut onward = edge + (to - edge) * (sums.now / past.select(sums.next, sums.previous)).wide();
-        let far = crossed & (onward.lt(-1.0) | onward.gt(2.0));
-        if far.any() {
-            let (mut places, progress) = (onward.to_array(), pass.progress.to_array());
-            let played = (pass.rate * pass.dt).to_array();
-            for lane in far.lanes() {
-                places[lane] = walk(bank, block.side, pass.seats.seat(lane), progress[lane], played[lane]);
-            }
-            onward = Value::load(&places);
-        }
-        let onward = onward.clamp(-MAX_STRIDES, MAX_STRIDES);
-        strides = onward.floor().only(crossed);
-        to = crossed.select(onward - strides, to);
+    let (played, progress, seats) = (pass.rate * pass.dt, pass.progress, &pass.seats);
+    pass.gait.go(&sums, pass.mix.phase, played);
+    if pass.gait.crossed.any() {
+        pass.gait.cross(
+            &sums,
+            #[inline(always)]
+            |far, onward| {
+                let (played, progress) = (played.to_array(), progress.to_array());
+                for lane in far.lanes() {
+                    onward.items_mut()[lane] = walk(bank, block.side, seats.seat(lane), progress[lane], played[lane]);
+                }
+            },
+        );
     }
-    (pass.gait, pass.mix.phase) = (Gait { from, to, strides, crossed }, to);
+    pass.mix.phase = pass.gait.to;
     if lead.any() {
         pass.mix.stride = keep_step(bank, &pass.gait, lead, pass.mix.stride, &mut pass.span);
     }
@@ -126,21 +181,13 @@ pub(super) fn keep_step<L: Lanes>(
     bank: &Tables<'_>,
     gait: &Gait<L>,
     synced: M<L>,
-    index: I<L>,
+    mut index: I<L>,
     span: &mut Span<L>,
 ) -> I<L> {
-    let stride = Rows::new(bank.strides, index).get();
-    let (mut keys, mut index) = ((gait.to - gait.from) * stride.length, index);
-    let crossed = gait.crossed & synced;
-    if crossed.any() {
-        let (ordinal, count) = (stride.ordinal.to_f64() + gait.strides, stride.count.to_f64());
-        let laps = (ordinal / count).floor();
-        index = crossed.select(stride.first + (ordinal - laps * count).truncate(), index);
-        let new = Rows::new(bank.strides, index).get();
-        let between = new.start - stride.start + laps * stride.cycle.to_f64();
-        keys = crossed.select(between + gait.to * new.length - gait.from * stride.length, keys);
+    let mut keys = gait.keys(Rows::new(bank.strides, index).get().length);
+    if (gait.crossed & synced).any() {
+        gait.carry(bank, synced, &mut index, &mut keys);
     }
-    span.to = synced.select(span.from + keys, span.to);
-    span.playing = Playing { once: span.playing.once & !synced, ..span.playing };
+    span.sync(synced, keys);
     index
 }

@@ -3,9 +3,9 @@
 use super::events::{self, EventKind};
 use super::pass::Pass;
 use super::{Context, apply, walls};
-use crate::simd::{D, F, I, Lanes, M, Rows, Vec2};
+use crate::simd::{D, F, I, Lanes, M, Vec2};
 use crate::store::Block;
-use crate::world::{Field, STEEP};
+use crate::world::{Field, STEEP, Spot};
 
 /// Farther than any cell's edge.
 const NEVER: f64 = 1e30;
@@ -19,7 +19,7 @@ const ALLOWANCE: f32 = 1e-4;
 pub(super) fn stand<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context: &Context<'_>) {
     let (mut ground, mut on_ground, lanes) = (D::zero(), pass.falling, pass.active & pass.free);
     if let Some(field) = context.world.field() {
-        ground = field.height(field.in_cells(pass.position)).0.wide();
+        ground = field.height(&field.spot(field.in_cells(pass.position))).wide();
         on_ground = true.into();
     }
     let walking = !(pass.falling | pass.flying | pass.lifted);
@@ -34,13 +34,18 @@ pub(super) fn stand<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context
     }
 }
 
+/// The lanes that move far enough to reach a steep cell. The field must have some.
+#[inline(always)]
+pub(super) fn may_meet_ledges<L: Lanes>(field: &Field, from: &Spot<L>, length: F<L>) -> M<L> {
+    !from.cell.rows(&field.clearances).get().metres.gt(length) & length.gt(0.0)
+}
+
 /// The stage before moving: a tall steep rise stops an agent at its foot, and a tall steep drop starts a fall.
 #[inline(always)]
 pub(super) fn meet_ledges<L: Lanes>(pass: &mut Pass<L>, field: &Field, context: &Context<'_>) {
     let (start, length) = (field.in_cells(pass.position), pass.shift.planar.narrow().length());
-    let (height, cell) = field.height(start);
-    let near = !Rows::new(&field.clearances, cell).get().metres.gt(length);
-    let lanes = pass.active & pass.free & !pass.flying & near & length.gt(0.0);
+    let spot = field.spot(start);
+    let lanes = pass.active & pass.free & !pass.flying & may_meet_ledges(field, &spot, length);
     if !lanes.any() {
         return;
     }
@@ -49,7 +54,7 @@ pub(super) fn meet_ledges<L: Lanes>(pass: &mut Pass<L>, field: &Field, context: 
         pass,
         field,
         Ray { start, direction: pass.shift.planar * (D::from(1.0) / length.wide()), total },
-        height,
+        field.height(&spot),
         lanes,
     );
 
@@ -102,7 +107,7 @@ fn march<L: Lanes>(pass: &Pass<L>, field: &Field, ray: Ray<L>, mut height: F<L>,
         let exits = [axes[0].exit(), axes[1].exit()];
         let exit = exits[0].min(exits[1]);
         lanes = lanes & exit.lt(NEVER);
-        let (next_height, _) = field.height(ray.start + ray.direction * exit);
+        let next_height = field.height(&field.spot(ray.start + ray.direction * exit));
         let (rise, steep) = (next_height - height, ((exit - at) * (STEEP * field.cell)).narrow());
         let piece = I::from(1).only(rise.gt(steep)) - I::from(1).only(rise.lt(-steep));
         let new_run = (exit - at).gt(SLIVER) & !piece.eq(slope);

@@ -23,20 +23,27 @@ struct Hit<L: Lanes> {
     away: Vec2<F<L>>,
 }
 
-/// The stage.
+/// The stage: changes the `planar` movement of `lanes`, and gives those that a wall turned aside.
 #[inline(always)]
-pub(super) fn slide<L: Lanes>(pass: &mut Pass<L>, walls: &Walls) {
-    let asked = pass.shift.planar.narrow();
-    let mut going = pass.active & pass.free & pass.drive.radius.gt(0.0) & asked.dot(asked).gt(0.0);
-    let (mut moved, mut left) = (Vec2::<F<L>>::zero().wide(), asked);
+pub(super) fn slide<L: Lanes>(
+    walls: &Walls,
+    position: Vec2<D<L>>,
+    planar: &mut Vec2<D<L>>,
+    radius: F<L>,
+    lanes: M<L>,
+) -> M<L> {
+    let asked = planar.narrow();
+    let mut going = lanes & radius.gt(0.0) & asked.dot(asked).gt(0.0);
+    let (mut moved, mut left, mut deflected) = (Vec2::<F<L>>::zero().wide(), asked, going);
+    let (mut last_normal, mut wedged) = (Vec2::<F<L>>::zero(), M::from(false));
     for leg in 0..LEGS {
-        let hit = sweep(walls, pass.position + moved, left, pass.drive.radius, going);
+        let hit = sweep(walls, position + moved, left, radius, [going, wedged]);
         let stopped = going & hit.time.lt(1.0);
         if leg == 0 {
             if !stopped.any() {
-                return;
+                return stopped;
             }
-            pass.deflected = stopped;
+            deflected = stopped;
         }
         moved = moved + (left * stopped.select(hit.time * (1.0 - CLEARANCE), hit.time)).only(going).wide();
 
@@ -45,12 +52,15 @@ pub(super) fn slide<L: Lanes>(pass: &mut Pass<L>, walls: &Walls) {
         let along = rest - normal * rest.dot(normal);
         // A slide that turns back on what was asked would only rattle in a corner.
         going = stopped & along.dot(asked).gt(rest.dot(rest) * 1e-10);
-        left = (along + normal * (rest.length() * CLEARANCE)).only(going);
+        // Between two walls that face each other, leaning away from one only meets the other again.
+        (wedged, last_normal) = (normal.dot(last_normal).lt(CLEARANCE - 1.0), normal);
+        left = (along + normal * (rest.length() * CLEARANCE).only(!wedged)).only(going);
         if !going.any() {
             break;
         }
     }
-    pass.shift.planar = pass.deflected.select(moved, pass.shift.planar);
+    *planar = deflected.select(moved, *planar);
+    deflected
 }
 
 /// Cuts the movement of `lanes` short at the first wall, with no slide.
@@ -59,7 +69,7 @@ pub(super) fn stop<L: Lanes>(pass: &mut Pass<L>, walls: &Walls, lanes: M<L>) {
     L::enter(
         #[inline(always)]
         || {
-            let hit = sweep(walls, pass.position, pass.shift.planar.narrow(), pass.drive.radius, lanes);
+            let hit = sweep(walls, pass.position, pass.shift.planar.narrow(), pass.drive.radius, [lanes, false.into()]);
             let short = pass.shift.planar * (hit.time * (1.0 - CLEARANCE)).wide();
             pass.shift.planar = (lanes & hit.time.lt(1.0)).select(short, pass.shift.planar);
         },
@@ -68,7 +78,13 @@ pub(super) fn stop<L: Lanes>(pass: &mut Pass<L>, walls: &Walls, lanes: M<L>) {
 
 /// Each lane walks the lists of the cells that its movement can reach, all lanes at once.
 #[inline(always)]
-fn sweep<L: Lanes>(walls: &Walls, start: Vec2<D<L>>, by: Vec2<F<L>>, radius: F<L>, lanes: M<L>) -> Hit<L> {
+fn sweep<L: Lanes>(
+    walls: &Walls,
+    start: Vec2<D<L>>,
+    by: Vec2<F<L>>,
+    radius: F<L>,
+    [lanes, wedged]: [M<L>; 2],
+) -> Hit<L> {
     let radius = radius.max(MIN_RADIUS);
     let length = by.length();
     let spread = (radius + length - REACH as f32).max(0.0).wide();
@@ -84,7 +100,7 @@ fn sweep<L: Lanes>(walls: &Walls, start: Vec2<D<L>>, by: Vec2<F<L>>, radius: F<L
             if !listed.any() {
                 break;
             }
-            meet(&Rows::new(&walls.listed, at).get(), start, by, [radius, length], listed, &mut hit);
+            meet(&Rows::new(&walls.listed, at).get(), start, by, [radius, length], [listed, wedged], &mut hit);
             at = at + 1;
         }
         let row_done = !x.lt(last_x);
@@ -108,7 +124,7 @@ fn meet<L: Lanes>(
     start: Vec2<D<L>>,
     by: Vec2<F<L>>,
     [radius, length]: [F<L>; 2],
-    lanes: M<L>,
+    [lanes, wedged]: [M<L>; 2],
     hit: &mut Hit<L>,
 ) {
     // In the wall's frame: u along it and n across. The start is measured in f64, since a wall may be very long.
@@ -130,7 +146,9 @@ fn meet<L: Lanes>(
     let mut time = (gap.max(0.0) / approach).only(approach.gt(0.0));
     let (before, beyond) = ((past_start + by_u * time).lt(0.0), (past_end + by_u * time).gt(0.0));
     let at_end = lanes & (before | beyond);
-    let mut meets = lanes & !at_end & approach.gt(0.0);
+    // A wedged agent cannot lean away, so a graze that is only rounding must not stop it.
+    let graze = length * CLEARANCE;
+    let mut meets = lanes & !at_end & approach.gt(graze.only(wedged & side.abs().gt(graze + MIN_RADIUS)));
     let mut away = n * sign;
     if at_end.any() {
         let end = before.select(past_start, past_end);

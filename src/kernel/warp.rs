@@ -19,9 +19,9 @@ pub(super) fn warp<L: Lanes>(pass: &mut Pass<L>, block: &mut Block<'_>, context:
     let (mut warp, lanes, bank, scale) = (rows.get(), rows.has, &context.bank, pass.drive.scale);
     let playing = Playing::new(bank, pass.span.playing.clip);
     let (from, to) = (pass.span.from, pass.in_montage.select(pass.montage.clock, pass.clock));
-    let cursors = [playing.cursor(from), playing.cursor(to), playing.cursor(warp.to)];
-    let [a, b, end] = [sample(bank, cursors[0]), sample(bank, cursors[1]), sample(bank, cursors[2])];
-    let [at_a, at_b, at_end] = [extras(bank, cursors[0]), extras(bank, cursors[1]), extras(bank, cursors[2])];
+    let cursors = [playing.cursor(bank, from), playing.cursor(bank, to), playing.cursor(bank, warp.to)];
+    let [a, b, end] = [sample(bank, &cursors[0]), sample(bank, &cursors[1]), sample(bank, &cursors[2])];
+    let [at_a, at_b, at_end] = [extras(bank, &cursors[0]), extras(bank, &cursors[1]), extras(bank, &cursors[2])];
 
     warp.frame = warp.flags.has(WarpRow::BEGUN).select(warp.frame, pass.heading - a.yaw);
     warp.flags = warp.flags | WarpRow::BEGUN;

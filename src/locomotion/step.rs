@@ -1,15 +1,26 @@
 //! Stepping steered agents: a decision, then the kernels, for each part of the step.
 
 use super::approach::approach;
-use super::decide::{Gains, decide};
+use super::decide::{self, Gains};
 use super::gaits::Gaits;
 use crate::kernel::general::Scratch;
 use crate::kernel::{Context, Stage, parts};
 use crate::simd::{Lanes, angle_from_radians};
 use crate::store::{BLOCK, Block, Drive, Mask};
 
-/// Steps the agents of `mask`, all of which are steered.
-pub(crate) fn step<L: Lanes>(
+/// Decides what the steered agents of `mask` do in a step of one part.
+pub(crate) fn decide<L: Lanes>(block: &mut Block<'_>, context: &Context<'_>, gaits: &Gaits, mask: Mask) {
+    if context.dt > 0.0 {
+        let side = &*block.side;
+        let waiting = side.montage.mask() | side.warp.mask() | side.link.mask() | side.held;
+        decide::decide::<L>(block, gaits, &Gains::new(gaits, context.dt), mask & block.side.steer.mask(), waiting);
+        (mask & block.side.approach.mask() & !waiting).seats().for_each(|seat| approach(block, gaits, seat));
+        context.lap(Stage::Decide);
+    }
+}
+
+/// Takes the agents of `mask`, all of which are steered, through a step of several parts.
+pub(crate) fn step_in_parts<L: Lanes>(
     scratch: &mut Scratch<L>,
     block: &mut Block<'_>,
     context: &Context<'_>,
@@ -18,25 +29,17 @@ pub(crate) fn step<L: Lanes>(
 ) {
     let count = parts(context.dt);
     let context = &Context { dt: context.dt / count as f64, ..*context };
-    let (gains, controlled) = (Gains::new(gaits, context.dt), (count > 1).then(|| Controlled::new(block, mask)));
+    let controlled = Controlled::new(block, mask);
     // Agents under controllers are placed by their deltas, so those are needed even if the host wants none.
     let mut spare = None;
-    let block = &mut Block { columns: block.columns.reborrow(), side: block.side, next: block.next, len: block.len };
-    if block.columns.deltas.is_none() && controlled.as_ref().is_some_and(|controlled| !controlled.mask.is_empty()) {
+    let block = &mut block.reborrow();
+    if block.columns.deltas.is_none() && !controlled.mask.is_empty() {
         block.columns.deltas = Some(spare.insert([[0.0; BLOCK]; 4]).each_mut());
     }
     for part in 0..count {
-        if context.dt > 0.0 {
-            let side = &*block.side;
-            let waiting = side.montage.mask() | side.warp.mask() | side.link.mask() | side.held;
-            decide::<L>(block, gaits, &gains, mask & block.side.steer.mask(), waiting);
-            (mask & block.side.approach.mask() & !waiting).seats().for_each(|seat| approach(block, gaits, seat));
-            context.lap(Stage::Decide);
-        }
+        decide::<L>(block, context, gaits, mask);
         scratch.step_part(block, context, mask, part > 0);
-        if let Some(controlled) = &controlled {
-            controlled.place(block, part + 1 < count);
-        }
+        controlled.place(block, part + 1 < count);
     }
 }
 

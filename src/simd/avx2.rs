@@ -15,24 +15,25 @@ fn with_avx2<R>(stage: impl FnOnce() -> R) -> R {
     stage()
 }
 
-/// Swaps the middle two quarters, since shuffles work within each half.
+/// Gives the low halves, then the high, since shuffles work within each half.
 #[target_feature(enable = "avx2")]
 #[inline]
-fn cross(a: __m256) -> __m256 {
-    _mm256_castpd_ps(_mm256_permute4x64_pd::<0b11_01_10_00>(_mm256_castps_pd(a)))
+fn cross(a: __m256, b: __m256) -> [__m256; 2] {
+    [_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b)]
 }
 
 #[target_feature(enable = "avx2")]
 #[inline]
 fn words<const WHICH: i32>(a: [__m256d; 2]) -> __m256 {
-    cross(_mm256_shuffle_ps::<WHICH>(_mm256_castpd_ps(a[0]), _mm256_castpd_ps(a[1])))
+    let [low, high] = cross(_mm256_castpd_ps(a[0]), _mm256_castpd_ps(a[1]));
+    _mm256_shuffle_ps::<WHICH>(low, high)
 }
 
 #[target_feature(enable = "avx2")]
 #[inline]
 fn interleave(low: __m256, high: __m256) -> [__m256d; 2] {
-    let (low, high) = (cross(low), cross(high));
-    [_mm256_castps_pd(_mm256_unpacklo_ps(low, high)), _mm256_castps_pd(_mm256_unpackhi_ps(low, high))]
+    let [first, second] = cross(_mm256_unpacklo_ps(low, high), _mm256_unpackhi_ps(low, high));
+    [_mm256_castps_pd(first), _mm256_castps_pd(second)]
 }
 
 #[target_feature(enable = "avx2")]
@@ -176,6 +177,12 @@ impl Lanes for Avx2 {
                 _mm256_loadu2_m128i(at(7), at(3)),
             ])
         }
+    }
+
+    #[inline(always)]
+    unsafe fn f_stream(value: __m256, to: *mut __m256) {
+        // SAFETY: the caller promises the place and the fence; for the instruction, as for `enter`.
+        unsafe { _mm256_stream_ps(to.cast(), value) }
     }
 
     #[inline(always)]

@@ -196,6 +196,12 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
+    unsafe fn f_stream(value: __m512, to: *mut __m512) {
+        // SAFETY: the caller promises the place and the fence; for the instruction, as for `enter`.
+        unsafe { _mm512_stream_ps(to.cast(), value) }
+    }
+
+    #[inline(always)]
     fn to_quads(words: [__m512i; 4], quads: &mut [[i32; 4]; MAX_LANES]) {
         // SAFETY: as for `enter`.
         let rows = unsafe { transpose(words) };

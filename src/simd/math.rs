@@ -25,7 +25,7 @@ pub(crate) struct Vec2<T> {
 }
 
 /// The sine and cosine of a turn about +Y.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(crate) struct Rotor<T> {
     pub sin: T,
     pub cos: T,
@@ -108,23 +108,35 @@ impl<L: Lanes> Vec2<F<L>> {
     }
 }
 
-impl<L: Lanes> Vec2<F<L>> {
-    /// Turned by an angle, within 2 parts in 10⁹.
-    ///
-    /// An agent keeps one angle for hours, so an error in its sine adds up over all that it travels. In `f32` that
-    /// would be a millimetre in 15 km.
+/// A vector on its way to being turned by an angle, within 2 parts in 10⁹.
+///
+/// An agent keeps one angle for hours, so an error in its sine adds up over all that it travels. In `f32` that would be
+/// a millimetre in 15 km.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub(crate) struct Turning<L: Lanes> {
+    /// Already turned by the nearest quarter turn.
+    vector: Vec2<F<L>>,
+    rest: Rotor<D<L>>,
+}
+
+impl<L: Lanes> Turning<L> {
     #[inline(always)]
-    pub(crate) fn turned_precisely(self, angle: Angle<L>) -> Vec2<D<L>> {
+    pub(crate) fn new(vector: Vec2<F<L>>, angle: Angle<L>) -> Self {
         let quadrant = angle + (1 << 29);
         let odd = (quadrant << 1).lt(0);
-        let x = odd.select(self.z, self.x).flip(quadrant);
-        let z = odd.select(self.x, self.z).flip(quadrant + (1 << 30));
-        let u = (angle << 2).to_f64() * (1.0 / 2_147_483_648.0);
-        let (uu, [s0, s1, s2, s3], [c0, c1, c2, c3]) = (u * u, const { widened(SIN) }, const { widened(COS) });
+        let x = odd.select(vector.z, vector.x).flip(quadrant);
+        let z = odd.select(vector.x, vector.z).flip(quadrant + (1 << 30));
+        let u = (angle << 2).to_f64();
+        let (uu, [s0, s1, s2, s3], [c0, c1, c2, c3]) = (u * u, const { widened(SIN, 1) }, const { widened(COS, 2) });
         let u4 = uu * uu;
-        let sin = ((uu * s1 + (s0 + 0.75)) + (uu * s3 + s2) * u4) * u;
+        let sin = ((uu * s1 + (s0 + 0.75 / EIGHTH)) + (uu * s3 + s2) * u4) * u;
         let cos = (uu * c0 + 1.0) + ((uu * c2 + c1) + u4 * c3) * u4;
-        Vec2 { x, z }.wide().turned(Rotor { sin, cos })
+        Self { vector: Vec2 { x, z }, rest: Rotor { sin, cos } }
+    }
+
+    #[inline(always)]
+    pub(crate) fn finish(&self) -> Vec2<D<L>> {
+        self.vector.wide().turned(self.rest)
     }
 }
 
@@ -160,8 +172,13 @@ impl<L: Lanes> I<L> {
 const SIN: [f32; 4] = [3.539815e-2, -8.074536e-2, 2.4898653e-3, -3.5875415e-5];
 const COS: [f32; 4] = [-3.0842513e-1, 1.5854282e-2, -3.2586334e-4, 3.4905204e-6];
 
-const fn widened([a, b, c, d]: [f32; 4]) -> [f64; 4] {
-    [a as f64, b as f64, c as f64, d as f64]
+/// An eighth of a turn, in an angle shifted left by two.
+const EIGHTH: f64 = 2_147_483_648.0;
+
+/// Coefficients of every other power from `first`, for a variable that runs to [`EIGHTH`] in place of 1.
+const fn widened([a, b, c, d]: [f32; 4], first: u32) -> [f64; 4] {
+    let (step, unit) = (EIGHTH * EIGHTH, if first == 1 { EIGHTH } else { EIGHTH * EIGHTH });
+    [a as f64 / unit, b as f64 / unit / step, c as f64 / unit / step / step, d as f64 / unit / step / step / step]
 }
 
 impl<L: Lanes> F<L> {
@@ -209,7 +226,7 @@ impl<L: Lanes> D<L> {
 }
 
 /// An exponential decay over x time constants.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(crate) struct Decay<L: Lanes> {
     /// What is left at the end: e⁻ˣ.
     pub end: F<L>,

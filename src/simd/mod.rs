@@ -20,8 +20,8 @@ use bytemuck::Zeroable;
 
 pub use backend::Backend;
 pub(crate) use backend::{Detected, Kernel};
-pub(crate) use math::{Angle, Decay, RADIANS_PER_UNIT, UNITS_PER_TURN, Vec2, angle_from_radians};
-pub(crate) use rows::{Field, Record, Rows, RowsMut, record};
+pub(crate) use math::{Angle, Decay, RADIANS_PER_UNIT, Turning, UNITS_PER_TURN, Vec2, angle_from_radians};
+pub(crate) use rows::{Field, Places, Record, Rows, RowsMut, record};
 pub(crate) use scalar::Scalar;
 pub(crate) use vector::{D, F, I, M, Select, Value};
 
@@ -38,6 +38,16 @@ pub(crate) fn prefetch<T>(address: *const T) {
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = address;
+}
+
+/// Orders this thread's stores past the caches before all that follow.
+#[inline(always)]
+pub(crate) fn finish_streaming() {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 processor has it.
+    unsafe {
+        std::arch::x86_64::_mm_sfence();
+    }
 }
 
 /// Declares operations that take some vectors and give one.
@@ -117,6 +127,16 @@ pub(crate) trait Lanes: Copy + Zeroable + Send + Sync + 'static {
     /// # Safety
     /// Each of the first `N` offsets must give 16 readable bytes.
     unsafe fn load_quads(base: *const u8, offsets: &[u32; MAX_LANES]) -> [Self::I; 4];
+
+    /// Stores past the caches, if this back end can.
+    ///
+    /// # Safety
+    /// `to` must be writable and aligned for the vector, and nothing may touch it again before [`finish_streaming`].
+    #[inline(always)]
+    unsafe fn f_stream(value: Self::F, to: *mut Self::F) {
+        // SAFETY: the caller promises the place.
+        unsafe { to.write(value) }
+    }
 
     /// The inverse of [`Lanes::load_quads`]: four words for each lane, in lane order.
     fn to_quads(words: [Self::I; 4], quads: &mut [[i32; 4]; MAX_LANES]);

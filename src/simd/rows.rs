@@ -4,12 +4,12 @@
 //! twice as fast as the gather instructions.
 
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 
-use super::{D, F, I, Lanes, M, MAX_LANES};
+use super::vector::set_bits;
+use super::{D, F, I, Lanes, M, MAX_LANES, Select, Value};
 
 /// A number in a [`Record`], and its place among the row's 32-bit words.
 pub(crate) trait Field: Copy {
@@ -61,7 +61,8 @@ pub(crate) trait Record: Pod + Send + Sync {
     type Wide<L: Lanes>: Copy;
 
     fn load<L: Lanes>(rows: &Rows<'_, L, Self>, next: usize) -> Self::Wide<L>;
-    fn store<L: Lanes>(value: Self::Wide<L>, rows: &mut RowsMut<'_, L, Self>, quads: Range<usize>);
+    /// One 16-byte part of each lane's row.
+    fn quad<L: Lanes>(value: &Self::Wide<L>, quad: usize) -> [I<L>; 4];
     fn is_finite(&self) -> bool;
     /// Gives each field's [`Field::canonical`] bits to `take`.
     fn visit(&self, take: impl FnMut(u64));
@@ -85,7 +86,7 @@ macro_rules! record {
 
         const _: () = {
             use std::mem::offset_of;
-            use $crate::simd::{Field, I, Lanes, Record, Rows, RowsMut};
+            use $crate::simd::{Field, I, Lanes, Record, Rows};
 
             const QUADS: usize = size_of::<$name>() / 16;
             assert!(size_of::<$name>() == QUADS * 16);
@@ -104,12 +105,10 @@ macro_rules! record {
                 }
 
                 #[inline(always)]
-                fn store<L: Lanes>(value: $wide<L>, rows: &mut RowsMut<'_, L, Self>, quads: std::ops::Range<usize>) {
+                fn quad<L: Lanes>(value: &$wide<L>, quad: usize) -> [I<L>; 4] {
                     let mut words = [[I::<L>::zero(); 4]; QUADS];
                     $(<$type>::put(value.$field, &mut words.as_flattened_mut()[offset_of!($name, $field) / 4..]);)*
-                    for quad in quads {
-                        rows.put_quad(quad, words[quad]);
-                    }
+                    words[quad]
                 }
 
                 fn is_finite(&self) -> bool {
@@ -125,11 +124,61 @@ macro_rules! record {
 }
 pub(crate) use record;
 
+/// Where each lane's row is in a table, with room to read `SPAN` consecutive rows from there.
+///
+/// A stage that finds these for a later one spares it the wait for them.
+#[derive(Clone, Copy, Zeroable)]
+pub(crate) struct Places<L: Lanes, T, const SPAN: usize = 1> {
+    /// In units of eight bytes, the largest that an address can be scaled by.
+    offsets: I<L>,
+    /// No offset is past this row.
+    last: usize,
+    table: PhantomData<T>,
+}
+
+impl<L: Lanes, T: Record, const SPAN: usize> Places<L, T, SPAN> {
+    /// Row `index` of a table, which must have `SPAN` rows. An index outside the table gives some row within it.
+    #[inline(always)]
+    pub(crate) fn new(table: &[T], index: I<L>) -> Self {
+        let stride = size_of::<T>() / 8;
+        assert!(SPAN <= table.len() && table.len() <= i32::MAX as usize / stride);
+        let last = table.len() - SPAN;
+        let index = (index & i32::MAX).min(last as i32);
+        let offsets = if stride.is_power_of_two() { index << stride.ilog2() as i32 } else { index * stride as i32 };
+        Self { offsets, last, table: PhantomData }
+    }
+
+    /// The rows of the table that these were found in, or of one with as many rows of the same size.
+    #[inline(always)]
+    pub(crate) fn rows<'a, U>(&self, table: &'a [U]) -> Rows<'a, L, U> {
+        self.rows_from(table.as_ptr(), table.len())
+    }
+
+    #[inline(always)]
+    fn rows_from<'a, U>(&self, base: *const U, len: usize) -> Rows<'a, L, U> {
+        const { assert!(size_of::<U>() == size_of::<T>()) };
+        assert!(self.last + SPAN <= len);
+        let mut offsets = [0; MAX_LANES];
+        for (lane, offset) in offsets.iter_mut().enumerate().take(L::N) {
+            // Going through memory is twice as fast as extracting each lane, and only volatile reads are left so.
+            // SAFETY: the vector has the layout of `N` words.
+            *offset = unsafe { (&raw const self.offsets).cast::<u32>().add(lane).read_volatile() };
+        }
+        Rows { base: base.cast(), offsets, span: SPAN, table: PhantomData }
+    }
+}
+
+impl<L: Lanes, T: Copy, const SPAN: usize> Select<L> for Places<L, T, SPAN> {
+    #[inline(always)]
+    fn select(mask: M<L>, yes: Self, no: Self) -> Self {
+        Self { offsets: mask.select(yes.offsets, no.offsets), last: yes.last.max(no.last), table: PhantomData }
+    }
+}
+
 /// A row of a table for each lane, and perhaps some after it, all known to lie within the table.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows<'a, L, T> {
     base: *const u8,
-    /// In units of eight bytes, the largest that an address can be scaled by.
     offsets: [u32; MAX_LANES],
     /// How many rows may be read from each offset.
     span: usize,
@@ -140,38 +189,14 @@ impl<'a, L: Lanes, T: Record> Rows<'a, L, T> {
     /// Row `index` of `table`, which must not be empty. An index outside the table gives some row within it.
     #[inline(always)]
     pub(crate) fn new(table: &'a [T], index: I<L>) -> Self {
-        Self::spanning(table, index, 1)
-    }
-
-    /// As [`Rows::new`], with room to read `span` consecutive rows.
-    #[inline(always)]
-    pub(crate) fn spanning(table: &'a [T], index: I<L>, span: usize) -> Self {
-        Self::locate(table.as_ptr(), table.len(), index, span)
-    }
-
-    #[inline(always)]
-    fn locate(base: *const T, len: usize, index: I<L>, span: usize) -> Self {
-        let stride = size_of::<T>() / 8;
-        assert!(span <= len && len <= i32::MAX as usize / stride);
-        let index = (index & i32::MAX).min((len - span) as i32);
-        let scaled = if stride.is_power_of_two() { index << stride.ilog2() as i32 } else { index * stride as i32 };
-        // Going through memory is twice as fast as extracting each lane, and only volatile accesses are left so.
-        let (mut stored, mut offsets) = (MaybeUninit::<I<L>>::uninit(), [0; MAX_LANES]);
-        // SAFETY: the vector is written before it is read, and has the layout of `N` words.
-        unsafe {
-            stored.as_mut_ptr().write_volatile(scaled);
-            for (lane, offset) in offsets.iter_mut().enumerate().take(L::N) {
-                *offset = stored.as_ptr().cast::<u32>().add(lane).read_volatile();
-            }
-        }
-        Self { base: base.cast(), offsets, span, table: PhantomData }
+        Places::<L, T>::new(table, index).rows(table)
     }
 
     /// Four words of each lane's row. Repeated and unused loads are left to the optimiser.
     #[inline(always)]
     pub(crate) fn quad(&self, quad: usize) -> [I<L>; 4] {
         assert!((quad + 1) * 16 <= self.span * size_of::<T>());
-        // SAFETY: `locate` put `span` whole rows within the table at each offset, and this quad lies in those.
+        // SAFETY: `Places` put `span` whole rows within the table at each offset, and this quad lies in those.
         let [a, b, c, d] = unsafe { L::load_quads(self.base.add(quad * 16), &self.offsets) };
         [I(a), I(b), I(c), I(d)]
     }
@@ -198,46 +223,62 @@ impl<'a, L: Lanes, T: Record> Rows<'a, L, T> {
     }
 }
 
+impl<L: Lanes, T: Record> Places<L, T> {
+    /// Writes the given 16-byte parts of the rows of some lanes, of which the first is the lowest bit.
+    #[inline(always)]
+    pub(crate) fn write(&self, table: &mut [T], value: &T::Wide<L>, quads: Range<usize>, lanes: u32) {
+        assert!(self.last < table.len() && quads.end * 16 <= size_of::<T>());
+        let base = table.as_mut_ptr().cast::<u8>();
+        let write = |offset: u32, quad: usize, words: [i32; 4]| {
+            // SAFETY: the row lies within the table, which is borrowed mutably and accepts any bits.
+            unsafe { base.add(offset as usize * 8 + quad * 16).cast::<[i32; 4]>().write_unaligned(words) };
+        };
+        if lanes == M::<L>::ALL {
+            let offsets = self.rows_from(table.as_ptr(), table.len()).offsets;
+            for quad in quads {
+                let words = transposed(T::quad(value, quad));
+                (0..L::N).for_each(|lane| write(offsets[lane], quad, words[lane]));
+            }
+        } else {
+            let offsets = self.offsets.to_array();
+            for quad in quads {
+                let words = transposed(T::quad(value, quad));
+                set_bits(lanes & M::<L>::ALL).for_each(|lane| write(offsets[lane] as u32, quad, words[lane]));
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn transposed<L: Lanes>([a, b, c, d]: [I<L>; 4]) -> [[i32; 4]; MAX_LANES] {
+    let mut quads = [[0; 4]; MAX_LANES];
+    L::to_quads([a.0, b.0, c.0, d.0], &mut quads);
+    quads
+}
+
 /// Rows that some lanes may write. The other lanes read an arbitrary row.
 pub(crate) struct RowsMut<'a, L: Lanes, T> {
-    rows: Rows<'a, L, T>,
+    table: &'a mut [T],
+    pub places: Places<L, T>,
     /// The lanes that own their row.
     pub has: M<L>,
-    table: PhantomData<&'a mut [T]>,
 }
 
 impl<'a, L: Lanes, T: Record> RowsMut<'a, L, T> {
     #[inline(always)]
     pub(crate) fn new(table: &'a mut [T], index: I<L>, has: M<L>) -> Self {
-        Self { rows: Rows::locate(table.as_mut_ptr(), table.len(), index, 1), has, table: PhantomData }
+        Self { places: Places::new(table, index), table, has }
     }
 
     #[inline(always)]
     pub(crate) fn get(&self) -> T::Wide<L> {
-        self.rows.get()
+        // A copy, so that only it need be in memory.
+        { self.places }.rows(self.table).get()
     }
 
     /// Writes the given 16-byte parts of each owned row.
     #[inline(always)]
     pub(crate) fn set(&mut self, value: T::Wide<L>, quads: Range<usize>) {
-        T::store(value, self, quads);
-    }
-
-    #[inline(always)]
-    pub(crate) fn put_quad(&mut self, quad: usize, [a, b, c, d]: [I<L>; 4]) {
-        assert!((quad + 1) * 16 <= size_of::<T>());
-        let mut quads = [[0; 4]; MAX_LANES];
-        L::to_quads([a.0, b.0, c.0, d.0], &mut quads);
-        let (base, has) = (self.rows.base.cast_mut(), self.has.bits());
-        let write = |lane: usize| {
-            let row = base.wrapping_add(self.rows.offsets[lane] as usize * 8 + quad * 16).cast::<[i32; 4]>();
-            // SAFETY: `locate` put the row within the table, which is borrowed mutably and accepts any bits.
-            unsafe { row.write_unaligned(quads[lane]) };
-        };
-        if has == M::<L>::ALL {
-            (0..L::N).for_each(write);
-        } else {
-            self.has.lanes().for_each(write);
-        }
+        { self.places }.write(self.table, &value, quads, self.has.bits());
     }
 }

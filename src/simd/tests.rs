@@ -2,7 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use super::{Backend, D, Decay, Detected, F, I, Kernel, Lanes, MAX_LANES, RADIANS_PER_UNIT, Rows, Value, record};
+use super::{
+    Backend, D, Decay, Detected, F, I, Kernel, Lanes, MAX_LANES, Places, RADIANS_PER_UNIT, Rows, Value, record,
+};
 
 record! {
     struct Sample, SampleLanes {
@@ -85,7 +87,7 @@ fn an_index_outside_a_table_reads_a_row_within_it() {
 
         fn run<L: Lanes>(self) -> i32 {
             let table = [7, 8, 9].map(|whole| Sample { whole, ..Sample::default() });
-            L::enter(|| Rows::spanning(&table, I::<L>::from(self.0), 2).next().whole.to_array()[L::N - 1])
+            L::enter(|| Places::<L, _, 2>::new(&table, self.0.into()).rows(&table).next().whole.to_array()[L::N - 1])
         }
     }
     for backend in Backend::available() {

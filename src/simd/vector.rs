@@ -39,6 +39,8 @@ pub(crate) trait Value<L: Lanes>: Select<L> + Zeroable {
 
     fn store(self, items: &mut [Self::Item]);
 
+    fn items_mut(&mut self) -> &mut [Self::Item];
+
     /// The lanes, then zeros.
     #[inline(always)]
     fn to_array(self) -> [Self::Item; MAX_LANES] {
@@ -100,6 +102,12 @@ macro_rules! number {
                 // SAFETY: as for `load`.
                 unsafe { items[..L::N].as_mut_ptr().cast::<Self>().write_unaligned(self) }
             }
+
+            #[inline(always)]
+            fn items_mut(&mut self) -> &mut [$item] {
+                // SAFETY: this vector has the layout of `N` items, and any bits make one.
+                unsafe { std::slice::from_raw_parts_mut((&raw mut *self).cast(), L::N) }
+            }
         }
 
         impl<L: Lanes> AddAssign for $vector<L> {
@@ -159,6 +167,16 @@ operators!(M, bool: BitAnd bitand m_and, BitOr bitor m_or);
 const ROUNDER: f64 = 6_755_399_441_055_744.0;
 
 impl<L: Lanes> F<L> {
+    /// Stores past the caches.
+    ///
+    /// # Safety
+    /// `items` must be aligned for this vector, and not be touched again before [`super::finish_streaming`].
+    #[inline(always)]
+    pub(crate) unsafe fn stream(self, items: &mut [f32]) {
+        // SAFETY: the slice has `N` items, and the caller promises the rest.
+        unsafe { L::f_stream(self.0, items[..L::N].as_mut_ptr().cast()) }
+    }
+
     #[inline(always)]
     pub(crate) fn sqrt(self) -> Self {
         Self(L::f_sqrt(self.0))
@@ -315,13 +333,18 @@ impl<L: Lanes> M<L> {
     /// The numbers of the true lanes.
     #[inline(always)]
     pub(crate) fn lanes(self) -> impl Iterator<Item = usize> {
-        let mut bits = self.bits();
-        std::iter::from_fn(move || {
-            let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % MAX_LANES);
-            bits &= bits.wrapping_sub(1);
-            lane
-        })
+        set_bits(self.bits())
     }
+}
+
+/// The numbers of the lanes whose bits are set.
+#[inline(always)]
+pub(super) fn set_bits(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize % MAX_LANES);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
 }
 
 impl<L: Lanes> From<bool> for M<L> {

@@ -5,7 +5,6 @@ use std::ops::{Deref, DerefMut};
 use bytemuck::Pod;
 
 use super::BLOCK;
-use crate::simd::prefetch;
 
 /// A growable column that starts on a cache line and is a whole number of blocks long.
 #[derive(Default)]
@@ -212,22 +211,21 @@ macro_rules! columns {
 }
 
 impl BlockColumns<'_> {
-    /// Asks for sixteen agents' columns in the next block. The processor's own prefetcher loses track of
-    /// so many streams when each is touched only now and then.
+    /// Gives the address and length of what a step touches in the next block's columns, if there is such a block.
     #[inline(always)]
-    pub(crate) fn prefetch_next(&self, seat: usize) {
-        for column in [&self.x, &self.y, &self.z, &self.clock, &self.rate] {
-            prefetch(column.as_ptr().wrapping_add(BLOCK + seat));
-            prefetch(column.as_ptr().wrapping_add(BLOCK + seat + 8));
+    pub(crate) fn visit_next(&self, heights: bool, outputs: bool, visit: &mut impl FnMut(*const u8, usize)) {
+        #[inline(always)]
+        fn next<T>(column: &[T; BLOCK], visit: &mut impl FnMut(*const u8, usize)) {
+            visit(column.as_ptr_range().end.cast(), size_of_val(column));
         }
-        for column in [&self.heading, &self.clip] {
-            prefetch(column.as_ptr().wrapping_add(BLOCK + seat));
+        [&self.clip, &self.heading].into_iter().for_each(|column| next(column, visit));
+        [&self.clock, &self.rate, &self.x, &self.z].into_iter().for_each(|column| next(column, visit));
+        if heights {
+            next(self.y, visit);
         }
-        if let Some(deltas) = &self.deltas {
-            deltas.iter().for_each(|column| prefetch(column.as_ptr().wrapping_add(BLOCK + seat)));
-        }
-        if let Some(poses) = &self.poses {
-            poses.iter().for_each(|column| prefetch(column.as_ptr().wrapping_add(BLOCK + seat)));
+        if outputs {
+            self.deltas.iter().flatten().for_each(|column| next(column, visit));
+            self.poses.iter().flatten().for_each(|column| next(column, visit));
         }
     }
 }

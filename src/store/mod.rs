@@ -25,13 +25,18 @@ pub(crate) const BLOCK: usize = 256;
 pub(crate) struct Block<'a> {
     pub columns: BlockColumns<'a>,
     pub side: &'a mut Side,
-    /// The tables of the block that is stepped next, to prefetch.
-    pub next: Option<&'a Side>,
+    /// The tables of the blocks that are stepped next, to prefetch.
+    pub later: &'a [Side],
     /// Its agents sit in the first `len` seats. The rest hold zeros, which are safe to step.
     pub len: usize,
 }
 
 impl Block<'_> {
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> Block<'_> {
+        Block { columns: self.columns.reborrow(), side: self.side, later: self.later, len: self.len }
+    }
+
     /// Takes an agent back from locomotion, if it is steered, and gives the factor by which its rate has fallen to 1.
     pub(crate) fn leave_locomotion(&mut self, seat: usize) -> f32 {
         if self.side.steer.get(seat).is_none() {
@@ -67,7 +72,7 @@ impl<'a> Blocks<'a> {
     pub(crate) fn get(&mut self, index: usize) -> Block<'_> {
         let len = (self.len - index * BLOCK).min(BLOCK);
         let (sides, later) = self.sides.split_at_mut(index + 1);
-        Block { columns: self.columns.get(index), side: &mut sides[index], next: later.first(), len }
+        Block { columns: self.columns.get(index), side: &mut sides[index], later, len }
     }
 }
 
@@ -155,7 +160,7 @@ impl Store {
 
     pub(crate) fn block(&mut self, index: usize) -> Block<'_> {
         let len = (self.len - index * BLOCK).min(BLOCK);
-        Block { columns: self.columns.block(index), side: &mut self.sides[index], next: None, len }
+        Block { columns: self.columns.block(index), side: &mut self.sides[index], later: &[], len }
     }
 
     /// A row's side tables, and its seat in them.

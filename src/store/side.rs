@@ -36,6 +36,13 @@ macro_rules! tables {
                 self.layers.iter_mut().map(|table| table as _).chain([$(&mut self.$name as &mut dyn AnyTable),*])
             }
 
+            /// Asks for the first cache line of each table.
+            #[inline]
+            pub(crate) fn prefetch_heads(&self) {
+                $(self.$name.prefetch_head();)*
+                self.layers.iter().for_each(Table::prefetch_head);
+            }
+
             /// Copies an agent's rows from `source` or, without one, from another seat of this block.
             pub(super) fn copy(&mut self, to: usize, source: Option<&Self>, from: usize) {
                 $(self.$name.set(to, source.unwrap_or(self).$name.get(from).copied());)*
@@ -79,11 +86,14 @@ tables! {
 }
 
 impl Side {
-    /// The agents that need more than the plain kernel.
-    #[inline]
-    pub(crate) fn featured(&self) -> Mask {
-        let moving = self.drive.mask() | self.fall.mask() | self.offset.mask() | self.link.mask() | self.held;
-        moving | self.queue.mask() | self.mix.mask() | self.inertia.mask() | self.montage.mask() | self.warp.mask()
+    /// Gives the address and length of each part of the tables that crowds commonly use throughout.
+    #[inline(always)]
+    pub(crate) fn visit_memory(&self, visit: &mut impl FnMut(*const u8, usize)) {
+        self.steer.visit_memory(visit);
+        self.drive.visit_memory(visit);
+        self.mix.visit_memory(visit);
+        self.layers[..3].iter().for_each(|table| table.visit_memory(visit));
+        self.offset.visit_memory(visit);
     }
 
     /// Makes room for the rows that a step may add. Call it whenever agents or features arrive in the block.

@@ -3,14 +3,16 @@
 use super::{BLOCK, Mask};
 use crate::simd::{Record, prefetch};
 
+/// The mask and the rows' address share a cache line.
 #[derive(Clone)]
+#[repr(C, align(64))]
 pub(crate) struct Packed<T> {
     pub mask: Mask,
+    pub rows: Vec<T>,
     /// Each seat's row, or −1.
     pub index: [i32; BLOCK],
     /// Each row's seat.
     owners: [u8; BLOCK],
-    pub rows: Vec<T>,
 }
 
 /// Holds no memory until it is first used. Removing a row frees none, so a step may do it.
@@ -22,6 +24,12 @@ impl<T: Record> Table<T> {
     #[inline]
     pub(crate) fn used(&mut self) -> Option<&mut Packed<T>> {
         self.0.as_deref_mut().filter(|packed| !packed.rows.is_empty())
+    }
+
+    /// The same, to read.
+    #[inline]
+    pub(crate) fn rows(&self) -> Option<&Packed<T>> {
+        self.0.as_deref().filter(|packed| !packed.rows.is_empty())
     }
 
     #[inline]
@@ -44,13 +52,20 @@ impl<T: Record> Table<T> {
         self.0.as_mut().and_then(|packed| packed.rows.get_mut(packed.index[seat] as usize))
     }
 
-    /// Asks for about the rows of sixteen agents from `seat` on, supposing that rows are in the order of seats.
+    /// Gives the address and length of the index and of the rows, if there are any.
     #[inline(always)]
-    pub(crate) fn prefetch(&self, seat: usize) {
-        if let Some(packed) = self.0.as_deref().filter(|packed| !packed.rows.is_empty()) {
-            prefetch(&raw const packed.index[seat % BLOCK]);
-            let first = packed.rows.as_ptr().wrapping_add(seat * packed.rows.len() / BLOCK).cast::<[u8; 64]>();
-            (0..size_of::<T>() / 4).for_each(|line| prefetch(first.wrapping_add(line)));
+    pub(super) fn visit_memory(&self, visit: &mut impl FnMut(*const u8, usize)) {
+        if let Some(packed) = self.rows() {
+            visit(packed.index.as_ptr().cast(), size_of_val(&packed.index));
+            visit(packed.rows.as_ptr().cast(), size_of_val(&packed.rows[..]));
+        }
+    }
+
+    /// Asks for the mask, and for where the rows are.
+    #[inline(always)]
+    pub(super) fn prefetch_head(&self) {
+        if let Some(packed) = &self.0 {
+            prefetch(&raw const packed.mask);
         }
     }
 

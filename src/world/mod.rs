@@ -6,7 +6,7 @@ mod walls;
 use std::sync::Arc;
 
 pub use terrain::Terrain;
-pub(crate) use terrain::{Field, STEEP};
+pub(crate) use terrain::{Field, STEEP, Spot};
 pub(crate) use walls::{REACH, WallLanes, Walls};
 
 use crate::error::Result;

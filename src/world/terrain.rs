@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::error::{Error, Result};
 use crate::range::{self, MAX_METRES};
-use crate::simd::{D, F, I, Lanes, Rows, Scalar, Value, Vec2, record};
+use crate::simd::{D, F, Lanes, Places, Scalar, Value, Vec2, record};
 
 /// The tangent of 60°: ground steeper than this cannot be walked.
 pub(crate) const STEEP: f64 = 1.732_050_807_568_877_2;
@@ -43,6 +43,14 @@ pub(crate) struct Field {
     pub clearances: Vec<Clearance>,
 }
 
+/// A place in a cell: `u` along x and `v` along z, from 0 to 1.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub(crate) struct Spot<L: Lanes> {
+    pub cell: Places<L, Cell>,
+    u: F<L>,
+    v: F<L>,
+}
+
 impl Field {
     /// A place, counted in cells from the origin.
     #[inline(always)]
@@ -50,17 +58,21 @@ impl Field {
         Vec2 { x: place.x - self.origin[0], z: place.z - self.origin[1] } * D::from(1.0 / self.cell)
     }
 
-    /// The height at a place given in cells, and the number of its cell.
+    /// The cell of a place given in cells.
     #[inline(always)]
-    pub(crate) fn height<L: Lanes>(&self, place: Vec2<D<L>>) -> (F<L>, I<L>) {
+    pub(crate) fn spot<L: Lanes>(&self, place: Vec2<D<L>>) -> Spot<L> {
         let [width, depth] = self.size;
         let (x, z) = (place.x.clamp(0.0, f64::from(width)), place.z.clamp(0.0, f64::from(depth)));
         let (column, row) = (x.truncate().min(width - 1), z.truncate().min(depth - 1));
         let (u, v) = ((x - column.to_f64()).narrow(), (z - row.to_f64()).narrow());
-        let index = row * width + column;
-        let cell = Rows::new(&self.cells, index).get();
+        Spot { cell: Places::new(&self.cells, row * width + column), u, v }
+    }
+
+    #[inline(always)]
+    pub(crate) fn height<L: Lanes>(&self, spot: &Spot<L>) -> F<L> {
+        let (cell, Spot { u, v, .. }) = (spot.cell.rows(&self.cells).get(), *spot);
         let (near, far) = (cell.h00 + (cell.h10 - cell.h00) * u, cell.h01 + (cell.h11 - cell.h01) * u);
-        (near + (far - near) * v, index)
+        near + (far - near) * v
     }
 }
 
@@ -104,8 +116,8 @@ impl Terrain {
 
     /// The ground's height at a point, just as a step finds it.
     pub fn height(&self, x: f64, z: f64) -> f64 {
-        let (height, _) = self.0.height::<Scalar>(self.0.in_cells(Vec2 { x: x.into(), z: z.into() }));
-        height.to_array()[0].into()
+        let spot = self.0.spot::<Scalar>(self.0.in_cells(Vec2 { x: x.into(), z: z.into() }));
+        self.0.height(&spot).to_array()[0].into()
     }
 
     pub(super) fn field(&self) -> &Field {

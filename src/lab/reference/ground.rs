@@ -107,7 +107,7 @@ impl Walk<'_> {
             } else if run.rises && (!falling || run.last > self.jitter.single(self.agent.position.y + raised) + step) {
                 let mut short = direction * run.start;
                 // The chord of a slide may cut a corner that the agent went round.
-                if let Some((t, _)) = slid.then(|| self.first_touch(DVec3::ZERO, short)).flatten() {
+                if let Some((t, _)) = slid.then(|| self.first_touch(DVec3::ZERO, short, false)).flatten() {
                     short *= t;
                 }
                 return short.with_y(by.y);

@@ -56,7 +56,9 @@ impl Wall {
 
 impl Walk<'_> {
     /// The first wall in the way of a movement that starts `offset` from the agent.
-    pub(super) fn first_touch(&mut self, offset: DVec3, by: DVec3) -> Option<(f64, DVec3)> {
+    ///
+    /// An agent that is `wedged` between two walls may graze them.
+    pub(super) fn first_touch(&mut self, offset: DVec3, by: DVec3, wedged: bool) -> Option<(f64, DVec3)> {
         if self.agent.radius == 0.0 || by == DVec3::ZERO {
             return None;
         }
@@ -70,6 +72,8 @@ impl Walk<'_> {
         let touches = near.filter_map(|(index, wall)| {
             // The engine holds a wall's direction in `f32`. A wall that is steadily nearer is no easier to go along.
             let parallel = (-jitter.measured(index, 0.0, 2.0 * SINGLE)).max(1e-12);
+            let may_graze = wedged && wall.away(start).length() > MIN_RADIUS + CLEARANCE * by.length();
+            let parallel = if may_graze { parallel + CLEARANCE } else { parallel };
             let radius = jitter.measured(index, radius, error.min(radius / 2.0));
             let (t, normal) = wall.touch(start, by, radius, parallel)?;
             // Of two walls that are met at once, either may count as the first.
@@ -80,9 +84,12 @@ impl Walk<'_> {
 
     /// What walls make of a movement on the ground plan, if one is in its way.
     pub(super) fn slide(&mut self, asked: DVec3) -> Option<DVec3> {
-        let (mut moved, mut left) = (DVec3::ZERO, asked);
+        let (mut moved, mut left, mut last_normal) = (DVec3::ZERO, asked, DVec3::ZERO);
+        let mut wedged = false;
         for leg in 0..LEGS {
-            let Some((t, normal)) = self.first_touch(moved, left) else { return (leg > 0).then_some(moved + left) };
+            let Some((t, normal)) = self.first_touch(moved, left, wedged) else {
+                return (leg > 0).then_some(moved + left);
+            };
             self.agent.slack.metres += (CLEARANCE + SINGLE) * left.length() + SINGLE * self.agent.radius;
             moved += left * t;
             let rest = left * (1.0 - t);
@@ -91,7 +98,12 @@ impl Walk<'_> {
             if self.jitter.shake(left.dot(asked), SINGLE * rest.length() * asked.length()) <= 0.0 {
                 break;
             }
-            left += normal * self.jitter.shake(0.0, 2.0 * CLEARANCE * rest.length()).abs();
+            // The engine leans away from a wall, unless it faces the last one.
+            wedged = self.jitter.single(normal.dot(last_normal)) < CLEARANCE - 1.0;
+            if !wedged {
+                left += normal * self.jitter.shake(0.0, 2.0 * CLEARANCE * rest.length()).abs();
+            }
+            last_normal = normal;
         }
         Some(moved)
     }

@@ -9,6 +9,7 @@ mod blend_space;
 mod errors;
 mod events;
 mod locomotion;
+mod neighbours;
 mod offset;
 mod same_bits;
 mod snapshot;

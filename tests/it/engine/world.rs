@@ -82,6 +82,23 @@ fn a_doorway_lets_through_only_those_who_fit_and_a_corner_holds() {
     }
 }
 
+#[test]
+fn an_agent_slides_along_a_corridor_that_is_no_wider_than_itself() {
+    let cases = [0.501, 0.5, 0.4].into_iter().flat_map(|half| [(half, 1.0 / 240.0), (half, 1.0 / 30.0)]);
+    for ((half_width, dt), slant) in cases.flat_map(|case| [0.0, 0.1, 0.77, 2.0, -1.1].map(|slant| (case, slant))) {
+        let (sin, cos) = libm::sincos(slant);
+        let turned = |x: f64, z: f64| [x * cos + z * sin, z * cos - x * sin];
+        let walls =
+            [-half_width, half_width].map(|x| [turned(x, -9.0), turned(x, 9.0)]).map(|[a, b]| [a[0], a[1], b[0], b[1]]);
+        let (mut crowd, ids) = crowd_of(simple_bank(), [Spawn::new(AHEAD).heading(slant + 0.3)]);
+        crowd.set_world(World::new().with_walls(&walls).unwrap());
+        crowd.set(&ids, &[Settings::new().radius(0.5)]).unwrap();
+        run(&mut crowd, 4.0, dt);
+        let [x, z] = turned((half_width - 0.5f64).max(0.0), 4.0 * libm::cos(0.3));
+        assert_near(position(&crowd, ids[0]), [x, 0.0, z], 1e-4);
+    }
+}
+
 /// Ground whose height along z is given every 5 cm.
 fn profile(height: impl Fn(f64) -> f64) -> World {
     let rows: Vec<_> = (0..200).map(|row| [height(f64::from(row) * 0.05 - 1e-9); 2]).collect();

@@ -1,0 +1,70 @@
+//! Asking for the next block's memory while this one is stepped.
+//!
+//! The processor's own prefetcher loses track of so many columns when each is touched in bursts. It can also wait for
+//! only some twenty lines at once, so each turn of each loop asks for one.
+
+use std::cell::Cell;
+
+use super::batch::BATCH;
+use crate::simd::{Lanes, prefetch};
+use crate::store::Block;
+
+const LINE: usize = 64;
+/// Enough for the columns and the rows of a blend with an offset. Any more go unasked.
+const MOST: usize = 128;
+
+/// The cache lines that one loop over a batch asks for.
+#[derive(Clone, Copy)]
+pub(super) struct Lines(*const u8);
+
+impl Lines {
+    /// Wider vectors make fewer turns, so each asks for more.
+    const fn a_turn<L: Lanes>() -> usize {
+        L::N.div_ceil(8)
+    }
+
+    #[inline(always)]
+    pub(super) fn ask<L: Lanes>(self, turn: usize) {
+        for line in 0..Self::a_turn::<L>() {
+            prefetch(self.0.wrapping_add((turn * Self::a_turn::<L>() + line) * LINE));
+        }
+    }
+}
+
+pub(super) struct Ahead {
+    pieces: [Lines; MOST],
+    len: usize,
+    taken: Cell<usize>,
+}
+
+impl Ahead {
+    pub(super) fn new() -> Self {
+        Self { pieces: [Lines(std::ptr::null()); MOST], len: 0, taken: Cell::new(0) }
+    }
+
+    /// Lists what the block after this one needs.
+    pub(super) fn plan<L: Lanes>(&mut self, block: &Block<'_>, heights: bool, outputs: bool) {
+        let (pieces, mut len) = (&mut self.pieces, 0);
+        let mut add = |first: *const u8, bytes: usize| {
+            let mut offset = 0;
+            while offset < bytes && len < MOST {
+                pieces[len] = Lines(first.wrapping_add(offset));
+                (len, offset) = (len + 1, offset + BATCH * Lines::a_turn::<L>() * LINE);
+            }
+        };
+        if let [next, later @ ..] = block.later {
+            next.visit_memory(&mut add);
+            block.columns.visit_next(heights, outputs, &mut add);
+            // Finding a table's rows means reading its head.
+            later.iter().take(1).for_each(|side| side.prefetch_heads());
+        }
+        (self.len, self.taken) = (len, Cell::new(0));
+    }
+
+    /// The next loop's share. Once all are taken, it is lines that are in the cache already.
+    #[inline(always)]
+    pub(super) fn take(&self) -> Lines {
+        let taken = self.taken.replace(self.taken.get() + 1);
+        if taken < self.len { self.pieces[taken % MOST] } else { Lines(self.pieces.as_ptr().cast()) }
+    }
+}
