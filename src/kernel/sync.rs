@@ -87,9 +87,18 @@ impl<L: Lanes> Gait<L> {
     #[inline(always)]
     pub(super) fn carry(&self, bank: &Tables<'_>, synced: M<L>, index: &mut I<L>, keys: &mut D<L>) {
         let (stride, crossed) = (Rows::new(bank.strides, *index).get(), self.crossed & synced);
-        let (ordinal, count) = (stride.ordinal.to_f64() + self.strides, stride.count.to_f64());
-        let laps = (ordinal / count).floor();
-        *index = crossed.select(stride.first + (ordinal - laps * count).truncate(), *index);
+        let (laps, ordinal) = if self.strides.gt(1.0).any() || self.strides.lt(-1.0).any() {
+            let (ordinal, count) = (stride.ordinal.to_f64() + self.strides, stride.count.to_f64());
+            let laps = (ordinal / count).floor();
+            (laps, (ordinal - laps * count).truncate())
+        } else {
+            // The same, without waiting for a division.
+            let ordinal = stride.ordinal + self.strides.truncate();
+            let (over, under) = (!ordinal.lt(stride.count), ordinal.lt(0));
+            let laps = I::from(1).only(over) - I::from(1).only(under);
+            (laps.to_f64(), ordinal - stride.count.only(over) + stride.count.only(under))
+        };
+        *index = crossed.select(stride.first + ordinal, *index);
         let new = Rows::new(bank.strides, *index).get();
         let between = new.start - stride.start + laps * stride.cycle.to_f64();
         *keys = crossed.select(between + self.to * new.length - self.from * stride.length, *keys);

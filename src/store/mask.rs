@@ -47,6 +47,21 @@ impl Mask {
         self.0[first / 64 % self.0.len()] |= u64::from(bits) << (first % 64);
     }
 
+    #[inline(always)]
+    pub(crate) fn remove_run(&mut self, first: usize, bits: u32) {
+        self.0[first / 64 % self.0.len()] &= !(u64::from(bits) << (first % 64));
+    }
+
+    /// The bits of `count` seats from `first`, where `count` is a power of two up to 128 and divides `first`.
+    #[inline(always)]
+    pub(crate) fn long_run(&self, first: usize, count: usize) -> u128 {
+        let word = |ahead: usize| self.0[(first / 64 + ahead) % self.0.len()];
+        match count {
+            128 => u128::from(word(0)) | u128::from(word(1)) << 64,
+            _ => u128::from(word(0) >> (first % 64) & u64::MAX >> (64 - count)),
+        }
+    }
+
     /// The seats, in order.
     #[inline]
     pub(crate) fn seats(mut self) -> impl Iterator<Item = usize> {

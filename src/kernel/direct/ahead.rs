@@ -24,6 +24,11 @@ impl Lines {
     }
 
     #[inline(always)]
+    pub(super) fn ask_all<L: Lanes>(self) {
+        (0..BATCH).for_each(|turn| self.ask::<L>(turn));
+    }
+
+    #[inline(always)]
     pub(super) fn ask<L: Lanes>(self, turn: usize) {
         for line in 0..Self::a_turn::<L>() {
             prefetch(self.0.wrapping_add((turn * Self::a_turn::<L>() + line) * LINE));
@@ -31,6 +36,7 @@ impl Lines {
     }
 }
 
+/// What is still to be asked for.
 pub(super) struct Ahead {
     pieces: [Lines; MOST],
     len: usize,
@@ -42,7 +48,7 @@ impl Ahead {
         Self { pieces: [Lines(std::ptr::null()); MOST], len: 0, taken: Cell::new(0) }
     }
 
-    /// Lists what the block after this one needs.
+    /// Lists what the block after this one needs, with or without its `heights` and `outputs`.
     pub(super) fn plan<L: Lanes>(&mut self, block: &Block<'_>, heights: bool, outputs: bool) {
         let (pieces, mut len) = (&mut self.pieces, 0);
         let mut add = |first: *const u8, bytes: usize| {

@@ -3,79 +3,14 @@
 //! A stage is a run of short loops over the batch. One long loop would leave the processor waiting on its own results,
 //! since it looks too few operations ahead to reach the next vector's.
 
-use std::ops::{BitAnd, BitOr, Range};
-
 use super::ahead::Ahead;
+use super::vectors::Vectors;
 use crate::kernel::{Context, Seats};
 use crate::simd::{I, Lanes, M, Places, Record, Value};
 use crate::store::{BLOCK, Block, Mask, Packed};
 
 /// Vectors in a batch. What they hand from loop to loop must stay in the first-level cache.
 pub(super) const BATCH: usize = 8;
-
-/// Some of a batch's vectors.
-#[derive(Clone, Copy, Default, bytemuck::Zeroable)]
-pub(super) struct Vectors(u32);
-
-impl Vectors {
-    #[inline(always)]
-    pub(super) fn add(&mut self, index: usize, wanted: bool) {
-        self.0 |= u32::from(wanted) << index;
-    }
-
-    #[inline(always)]
-    pub(super) fn has(self, index: usize) -> bool {
-        self.0 >> index & 1 != 0
-    }
-
-    #[inline(always)]
-    pub(super) fn is_empty(&self) -> bool {
-        self.0 == 0
-    }
-
-    /// From the first to the last. A stage changes nothing in those between that are not wanted, and counting is
-    /// cheaper than skipping them.
-    #[inline(always)]
-    pub(super) fn indices(self) -> Range<usize> {
-        self.0.trailing_zeros() as usize..((u32::BITS - self.0.leading_zeros()) as usize).min(BATCH)
-    }
-
-    #[inline(always)]
-    pub(super) fn only(self) -> Only {
-        Only(self)
-    }
-}
-
-impl BitOr for Vectors {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-}
-
-impl BitAnd for Vectors {
-    type Output = Self;
-
-    fn bitand(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-}
-
-/// Just these vectors, for work that few have.
-#[derive(Clone, Copy)]
-pub(super) struct Only(Vectors);
-
-impl Only {
-    #[inline(always)]
-    pub(super) fn indices(mut self) -> impl Iterator<Item = usize> {
-        std::iter::from_fn(move || {
-            let index = (!self.0.is_empty()).then(|| self.0.0.trailing_zeros() as usize % BATCH);
-            self.0.0 &= self.0.0.wrapping_sub(1);
-            index
-        })
-    }
-}
 
 /// Which agents a batch is stepping.
 pub(super) struct Batch<'a, 'b> {
@@ -87,6 +22,8 @@ pub(super) struct Batch<'a, 'b> {
     pub start: Start,
     /// For each vector, a bit for each lane that has not been left to the general kernel.
     pub live: [u32; BATCH],
+    /// The block's agents that have not been left.
+    pub mask: Mask,
 }
 
 /// A vector's rows in a table, and the lanes that have one. The others read an arbitrary row.
@@ -110,23 +47,18 @@ impl Start {
 }
 
 impl Batch<'_, '_> {
-    /// Becomes each batch of the block in turn, with the agents of `mask`. Gives those that `step` has not left.
+    /// Becomes each batch of the block in turn. Gives the agents that `step` has not left.
     #[inline(always)]
-    pub(super) fn step_all<L: Lanes>(&mut self, mask: Mask, mut step: impl FnMut(&mut Self)) -> Mask {
-        let mut stepped = Mask::default();
+    pub(super) fn step_all<L: Lanes>(mut self, mut step: impl FnMut(&mut Self)) -> Mask {
         for start in (0..self.block.len).step_by(BATCH * L::N).map(Start) {
-            self.start = start;
-            for index in 0..BATCH {
-                self.live[index] = mask.run(start.at::<L>(index), L::N);
-            }
-            if self.live != [0; BATCH] {
-                step(self);
-            }
-            for index in 0..BATCH {
-                stepped.add_run(start.at::<L>(index), self.live[index]);
+            let bits = self.mask.long_run(start.0, BATCH * L::N);
+            if bits != 0 {
+                self.start = start;
+                self.live = std::array::from_fn(|index| (bits >> (index * L::N)) as u32 & M::<L>::ALL);
+                step(&mut self);
             }
         }
-        stepped
+        self.mask
     }
 
     /// A vector's seats in the tables.
@@ -163,59 +95,58 @@ impl Batch<'_, '_> {
     /// Leaves some agents to the general kernel. Nothing of theirs may have been written yet, outputs aside.
     #[inline(always)]
     pub(super) fn leave<L: Lanes>(&mut self, index: usize, lanes: M<L>) {
-        self.live[index] &= !lanes.bits();
+        if lanes.any() {
+            self.live[index] &= !lanes.bits();
+            self.mask.remove_run(self.start.at::<L>(index), lanes.bits());
+        }
     }
 
-    /// The vectors that have an agent to step.
+    /// The vectors from the first to the last that has an agent to step.
     #[inline(always)]
-    pub(super) fn vectors(&self) -> Vectors {
-        let mut vectors = Vectors::default();
-        (0..BATCH).for_each(|index| vectors.add(index, self.live[index] != 0));
-        vectors
+    pub(super) fn vectors<L: Lanes>(&self) -> Vectors {
+        Vectors::around::<L>(self.mask.long_run(self.start.0, BATCH * L::N))
     }
 
-    /// The vectors that have an agent of `mask` to step.
+    /// The same, for agents that have a row in a table with this mask.
     #[inline(always)]
     pub(super) fn vectors_among<L: Lanes>(&self, mask: &Mask) -> Vectors {
-        let mut vectors = Vectors::default();
-        if mask.is_empty() {
-            return vectors;
-        }
-        for index in 0..BATCH {
-            let first = self.start.at::<L>(index);
-            let any = match self.origins {
-                None => self.live[index] & mask.run(first, L::N) != 0,
-                Some(_) if self.live[index] == 0 => false,
-                Some(seats) => {
-                    (0..L::N).any(|lane| self.live[index] >> lane & 1 != 0 && mask.has(seats[first + lane].into()))
-                }
-            };
-            vectors.add(index, any);
-        }
-        vectors
+        let (first, count) = (self.start.at::<L>(0), BATCH * L::N);
+        let among = match self.origins {
+            None => mask.long_run(first, count),
+            Some(seats) => {
+                let seats = seats[first..self.block.len.clamp(first, first + count)].iter().rev();
+                seats.fold(0, |bits, &seat| bits << 1 | u128::from(mask.has(seat.into())))
+            }
+        };
+        Vectors::around::<L>(among & self.mask.long_run(first, count))
     }
 }
 
-/// Runs each of some loops over some vectors, in one function compiled for `L`.
+/// Compiles a stage as one function for `L`.
+macro_rules! stage {
+    ($($body:tt)*) => {
+        L::enter(
+            #[inline(always)]
+            || { $($body)* },
+        )
+    };
+}
+pub(super) use stage;
+
+/// Runs each of some loops over some vectors, within a [`stage!`].
 ///
 /// `with` names a value to copy first, so that the optimiser knows that no loop changes it.
 macro_rules! each {
     ($batch:ident, $vectors:expr, $(with $copy:pat_param = $value:expr,)* |$index:ident| $($body:expr),+ $(,)?) => {{
         let (vectors, ahead) = ($vectors, $batch.ahead);
-        L::enter(
-            #[inline(always)]
-            || {
-                $(let $copy = { $value };)*
-                let vectors = { vectors };
-                $({
-                    let lines = ahead.take();
-                    for $index in vectors.indices() {
-                        lines.ask::<L>($index);
-                        $body;
-                    }
-                })+
-            },
-        );
+        $(let $copy = { $value };)*
+        $({
+            let lines = ahead.take();
+            for $index in vectors.indices() {
+                lines.ask::<L>($index);
+                $body;
+            }
+        })+
     }};
 }
 pub(super) use each;

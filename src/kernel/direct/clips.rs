@@ -2,8 +2,9 @@
 
 use bytemuck::Zeroable;
 
-use super::batch::{BATCH, Batch, Vectors, each};
-use super::layers::Mixes;
+use super::batch::{BATCH, Batch, each, stage};
+use super::mixes::Mixes;
+use super::vectors::Vectors;
 use crate::bank::Tables;
 use crate::kernel::advance::{Cursor, Goal, Playing};
 use crate::kernel::extract::{Sample, extras, lerp, sample};
@@ -52,6 +53,7 @@ impl<L: Lanes> Clip<L> {
 }
 
 /// Finds each agent's lead clip, and the span of it that this step covers.
+#[inline(always)]
 pub(super) fn aim_leads<L: Lanes>(
     batch: &mut Batch<'_, '_>,
     vectors: Vectors,
@@ -84,7 +86,14 @@ pub(super) fn aim_leads<L: Lanes>(
 }
 
 /// Plays the clips that have been aimed. Agents that go past the margins are left.
+///
+/// Leads and layers share this one copy of the code.
 pub(super) fn play<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, clips: &mut [Clip<L>; BATCH]) {
+    stage!(advance_and_sample(batch, vectors, clips));
+}
+
+#[inline(always)]
+fn advance_and_sample<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, clips: &mut [Clip<L>; BATCH]) {
     let context = batch.context;
     each!(batch, vectors, with bank = &{ context.bank }, |index| {
         let clip = &mut clips[index];
@@ -125,6 +134,7 @@ pub(super) fn play<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, clips:
 }
 
 /// Raises the events of the leads' spans.
+#[inline(always)]
 pub(super) fn raise<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, spans: &mut [Span<L>; BATCH]) {
     each!(batch, vectors, |index| {
         spans[index].lanes = batch.lanes(index);
@@ -134,6 +144,7 @@ pub(super) fn raise<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, spans
 }
 
 /// Writes the poses.
+#[inline(always)]
 pub(super) fn publish<L: Lanes>(
     batch: &mut Batch<'_, '_>,
     vectors: Vectors,

@@ -2,6 +2,8 @@
 
 use bytemuck::Zeroable;
 
+use super::ahead::Ahead;
+use crate::simd::Lanes;
 use crate::store::{BLOCK, Block, BlockColumns, Mask};
 
 #[derive(Zeroable)]
@@ -19,14 +21,16 @@ pub(super) struct Gathered {
 }
 
 impl Gathered {
-    pub(super) fn gather(&mut self, columns: &BlockColumns<'_>, mask: Mask) {
+    pub(super) fn gather<L: Lanes>(&mut self, columns: &BlockColumns<'_>, mask: Mask, ahead: &Ahead) {
         self.len = 0;
         for (to, seat) in mask.seats().enumerate() {
             let (to, seat) = (to % BLOCK, seat % BLOCK);
-            (self.seats[to], self.len) = (seat as u8, to + 1);
-            for (own, column) in self.position.iter_mut().zip([&columns.x, &columns.y, &columns.z]) {
-                own[to] = column[seat];
+            // The short loops over these few agents would not get through the rest of the next block.
+            if to % 2 == 0 {
+                ahead.take().ask_all::<L>();
             }
+            (self.seats[to], self.len) = (seat as u8, to + 1);
+            (self.position[0][to], self.position[2][to]) = (columns.x[seat], columns.z[seat]);
             (self.clock[to], self.rate[to]) = (columns.clock[seat], columns.rate[seat]);
             (self.heading[to], self.clip[to]) = (columns.heading[seat], columns.clip[seat]);
         }
@@ -50,13 +54,16 @@ impl Gathered {
         (Block { columns, side: block.side, later: block.later, len: self.len }, &self.seats)
     }
 
-    /// Writes back those that were `stepped`, and gives their seats.
-    pub(super) fn scatter(&self, columns: &mut BlockColumns<'_>, stepped: Mask) -> Mask {
+    /// Writes back those that were `stepped`, and gives their seats. Only terrain sets `heights`.
+    pub(super) fn scatter(&self, columns: &mut BlockColumns<'_>, stepped: Mask, heights: bool) -> Mask {
         let (mut seats, mut columns) = (Mask::default(), columns.reborrow());
         for from in stepped.seats() {
             let (from, seat) = (from % BLOCK, usize::from(self.seats[from % BLOCK]));
             seats.add_run(seat, 1);
-            [columns.x[seat], columns.y[seat], columns.z[seat]] = self.position.each_ref().map(|own| own[from]);
+            (columns.x[seat], columns.z[seat]) = (self.position[0][from], self.position[2][from]);
+            if heights {
+                columns.y[seat] = self.position[1][from];
+            }
             (columns.clock[seat], columns.heading[seat]) = (self.clock[from], self.heading[from]);
             if let Some(deltas) = &mut columns.deltas {
                 deltas.iter_mut().zip(&self.deltas).for_each(|(column, own)| column[seat] = own[from]);

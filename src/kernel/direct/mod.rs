@@ -1,32 +1,35 @@
-//! The order of stages for a step that takes one pass, which is most steps of most agents.
+//! The kernel for a step that takes one pass, which is most steps of most agents.
 //!
-//! It works on neighbours, in place, and keeps little between stages. It has one clip or a mix of up to four, scale and
+//! It works on neighbours, in place, and keeps little between stages. It handles one clip or a mix of up to four, scale and
 //! code-driven movement, walls, gentle ground and the visual offset. An agent that turns out to need more is left to
 //! the [general](super::general) kernel, so every stage that can find that out comes before any that writes state.
 
 mod ahead;
 mod batch;
 mod clips;
+mod featured;
 mod gathered;
 mod layers;
+mod mixes;
 mod moves;
 mod offsets;
+mod outputs;
+mod phases;
 mod plain;
+mod vectors;
 
 use bytemuck::Zeroable;
 
 use self::ahead::Ahead;
-use self::batch::{BATCH, Batch, Start};
-use self::clips::Clip;
+use self::batch::BATCH;
+use self::featured::Featured;
 use self::gathered::Gathered;
-use self::layers::{DEPTH, Mixes};
-use self::moves::Move;
-use self::offsets::Offset;
-use self::plain::{Carried, Outputs};
-use super::pass::Span;
+use self::mixes::DEPTH;
+use self::outputs::Outputs;
+use self::plain::Carried;
 use super::{Context, Stage, parts};
 use crate::simd::{Lanes, finish_streaming};
-use crate::store::{BLOCK, Block, DriveLanes, Mask};
+use crate::store::{Block, Mask};
 
 /// A crowd this large has some 50 MB of columns, and so its outputs are not worth caching.
 const UNCACHED_AGENTS: usize = 1 << 19;
@@ -37,15 +40,6 @@ pub(crate) struct Scratch<L: Lanes> {
     plain: Option<[Carried<L>; BATCH]>,
     featured: Featured<L>,
     gathered: Option<Gathered>,
-}
-
-struct Featured<L: Lanes> {
-    clips: Option<[Clip<L>; BATCH]>,
-    moves: Option<[Move<L>; BATCH]>,
-    spans: Option<[Span<L>; BATCH]>,
-    drives: Option<[DriveLanes<L>; BATCH]>,
-    mixes: Option<Mixes<L>>,
-    offsets: Option<[Offset<L>; BATCH]>,
 }
 
 /// A part of the scratch, which is cleared if this is its first use.
@@ -78,8 +72,7 @@ fn candidates(block: &Block<'_>, context: &Context<'_>) -> Mask {
 
 impl<L: Lanes> Scratch<L> {
     pub(crate) fn new() -> Self {
-        let featured = Featured { clips: None, moves: None, spans: None, drives: None, mixes: None, offsets: None };
-        Self { ahead: Ahead::new(), plain: None, featured, gathered: None }
+        Self { ahead: Ahead::new(), plain: None, featured: Featured::new(), gathered: None }
     }
 
     /// Steps those of a block's agents that it can, and gives the rest. Their outputs are left meaningless.
@@ -104,11 +97,11 @@ impl<L: Lanes> Scratch<L> {
         };
         if !few.is_empty() {
             let gathered = ready(&mut self.gathered);
-            gathered.gather(&block.columns, few);
+            gathered.gather::<L>(&block.columns, few, ahead);
             let (mut stand_in, seats) = gathered.stand_in(block);
             let all = Mask::first(stand_in.len);
             let done = self.featured.step(&mut stand_in, context, ahead, all, Some(seats));
-            stepped = stepped | gathered.scatter(&mut block.columns, done);
+            stepped = stepped | gathered.scatter(&mut block.columns, done, terrain);
             context.lap(Stage::Schedule);
         }
         Mask::first(block.len) & !stepped
@@ -118,66 +111,5 @@ impl<L: Lanes> Scratch<L> {
 impl<L: Lanes> Drop for Scratch<L> {
     fn drop(&mut self) {
         finish_streaming();
-    }
-}
-
-impl<L: Lanes> Featured<L> {
-    /// Gives the agents of `mask` that it has stepped.
-    fn step(
-        &mut self,
-        block: &mut Block<'_>,
-        context: &Context<'_>,
-        ahead: &Ahead,
-        mask: Mask,
-        origins: Option<&[u8; BLOCK]>,
-    ) -> Mask {
-        let mixes = block.side.mix.mask();
-        let mixing = !(if origins.is_some() { mixes } else { mixes & mask }).is_empty();
-        let mut batch = Batch { block, context, ahead, origins, start: Start(0), live: [0; BATCH] };
-        batch.step_all::<L>(mask, |batch| self.step_batch(batch, mixing))
-    }
-
-    fn step_batch(&mut self, batch: &mut Batch<'_, '_>, mixing: bool) {
-        let (context, side) = (batch.context, &*batch.block.side);
-        let (clips, moves) = (ready(&mut self.clips), ready(&mut self.moves));
-        let mut spans = context.events.is_some().then(|| ready(&mut self.spans));
-        let mut drives = (side.drive.len() + side.steer.len() > 0).then(|| ready(&mut self.drives));
-        let mut mixes = mixing.then(|| ready(&mut self.mixes));
-        let mut offsets = (side.offset.len() > 0).then(|| ready(&mut self.offsets));
-
-        if let Some(drives) = &mut drives {
-            moves::load(batch, batch.vectors(), drives);
-            batch.context.lap(Stage::Schedule);
-        }
-        if let Some(mixes) = &mut mixes {
-            mixes.load(batch);
-            batch.context.lap(Stage::Schedule);
-            mixes.sync(batch);
-        }
-        let (vectors, drives) = (batch.vectors(), drives.as_deref());
-        if vectors.is_empty() {
-            return;
-        }
-        clips::aim_leads(batch, vectors, clips, mixes.as_deref(), spans.as_deref_mut());
-        clips::play(batch, vectors, clips);
-        if let Some(mixes) = &mut mixes {
-            mixes.mix(batch, clips);
-        }
-        moves::orient(batch, vectors, clips, drives, moves, offsets.as_deref_mut());
-        moves::meet_the_world(batch, vectors, drives, moves);
-
-        if let Some(spans) = spans {
-            clips::raise(batch, vectors, spans);
-        }
-        moves::apply(batch, vectors, clips, moves);
-        moves::find_ground(batch, vectors, moves);
-        if let Some(mixes) = mixes {
-            mixes.store(batch);
-        }
-        if let Some(offsets) = offsets {
-            offsets::update(batch, clips, moves, offsets);
-        }
-        clips::publish(batch, vectors, clips, drives);
-        moves::stand(batch, vectors, moves);
     }
 }

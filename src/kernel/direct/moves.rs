@@ -2,14 +2,15 @@
 
 use bytemuck::Zeroable;
 
-use super::batch::{BATCH, Batch, Vectors, each};
+use super::batch::{BATCH, Batch, each};
 use super::clips::Clip;
 use super::offsets::Offset;
+use super::vectors::Vectors;
 use crate::kernel::pass::load_drive;
 use crate::kernel::{Seats, Stage, apply, terrain, walls};
 use crate::simd::{Angle, D, F, I, Lanes, Turning, Value, Vec2};
 use crate::store::{Block, DriveLanes};
-use crate::world::Spot;
+use crate::world::{Field, Spot};
 
 /// What the loops hand one another about a vector's movement.
 #[derive(Zeroable)]
@@ -22,6 +23,7 @@ pub(super) struct Move<L: Lanes> {
 }
 
 /// Agents that fly, have a controller or do not extract everything are left.
+#[inline(always)]
 pub(super) fn load<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, drives: &mut [DriveLanes<L>; BATCH]) {
     each!(batch, vectors, |index| {
         load_drive(&mut drives[index], &batch.tables::<L>(index), batch.block.side);
@@ -30,6 +32,7 @@ pub(super) fn load<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, drives
 }
 
 /// Scales the motion, lays it down in world axes, adds code-driven movement, and publishes the sum.
+#[inline(always)]
 pub(super) fn orient<L: Lanes>(
     batch: &mut Batch<'_, '_>,
     vectors: Vectors,
@@ -87,6 +90,7 @@ fn position<L: Lanes>(seats: &Seats, block: &Block<'_>) -> Vec2<D<L>> {
 }
 
 /// Slides along walls. Agents that may meet a ledge are left.
+#[inline(always)]
 pub(super) fn meet_the_world<L: Lanes>(
     batch: &mut Batch<'_, '_>,
     vectors: Vectors,
@@ -116,6 +120,7 @@ pub(super) fn meet_the_world<L: Lanes>(
 }
 
 /// Writes the clocks and transforms, all but the height.
+#[inline(always)]
 pub(super) fn apply<L: Lanes>(
     batch: &mut Batch<'_, '_>,
     vectors: Vectors,
@@ -133,21 +138,25 @@ pub(super) fn apply<L: Lanes>(
 }
 
 /// Finds the cells that the agents have moved to, and asks for them.
-pub(super) fn find_ground<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, moves: &mut [Move<L>; BATCH]) {
-    if let Some(field) = batch.context.world.field() {
-        each!(
-            batch,
-            vectors,
-            |index| moves[index].spot = field.spot(field.in_cells(position(&batch.seats::<L>(index), batch.block))),
-            moves[index].spot.cell.rows(&field.cells).prefetch(),
-        );
-        batch.context.lap(Stage::Terrain);
-    }
+#[inline(always)]
+pub(super) fn find_ground<L: Lanes>(
+    batch: &mut Batch<'_, '_>,
+    vectors: Vectors,
+    field: &Field,
+    moves: &mut [Move<L>; BATCH],
+) {
+    each!(
+        batch,
+        vectors,
+        |index| moves[index].spot = field.spot(field.in_cells(position(&batch.seats::<L>(index), batch.block))),
+        moves[index].spot.cell.rows(&field.cells).prefetch(),
+    );
+    batch.context.lap(Stage::Terrain);
 }
 
 /// Puts the agents on the ground. It comes last, to give their cells time to arrive.
-pub(super) fn stand<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, moves: &[Move<L>; BATCH]) {
-    let Some(field) = batch.context.world.field() else { return };
+#[inline(always)]
+pub(super) fn stand<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, field: &Field, moves: &[Move<L>; BATCH]) {
     each!(batch, vectors, |index| {
         let seats = batch.seats::<L>(index);
         seats.put(batch.block.columns.y, field.height(&moves[index].spot).wide(), seats.live);

@@ -1,8 +1,9 @@
 //! Visual offsets, in a batch.
 
-use super::batch::{BATCH, Batch, Found, Vectors, each};
+use super::batch::{BATCH, Batch, Found, each};
 use super::clips::Clip;
 use super::moves::Move;
+use super::vectors::Vectors;
 use crate::kernel::Stage;
 use crate::kernel::offset::Following;
 use crate::simd::{F, Lanes};
@@ -15,6 +16,7 @@ pub(super) struct Offset<L: Lanes> {
 }
 
 /// Updates the offsets, whose `travel` has been set.
+#[inline(always)]
 pub(super) fn update<L: Lanes>(
     batch: &mut Batch<'_, '_>,
     clips: &[Clip<L>; BATCH],

@@ -1,12 +1,13 @@
 //! The whole step, for agents that play one clip and use no feature.
 //!
-//! It gives the same bits as the stages that have features, and is a quarter faster for writing each result at once.
+//! It gives the same bits as the stages that have features, and is faster for writing each result at once.
 
 use bytemuck::Zeroable;
 
 use super::ahead::Ahead;
 use super::batch::{BATCH, Start};
 use super::clips::CACHED_KEYS;
+use super::outputs::Outputs;
 use crate::bank::Tables;
 use crate::kernel::advance::{Cursor, Goal, Playing};
 use crate::kernel::extract::{Sample, lerp, sample};
@@ -32,35 +33,6 @@ pub(super) struct Carried<L: Lanes> {
     normaliser: F<L>,
 }
 
-/// How one block's deltas and poses are written.
-#[derive(Clone, Copy)]
-pub(super) struct Outputs {
-    streamed: bool,
-}
-
-impl Outputs {
-    /// An ordinary store first reads its line, which in a crowd too large for the caches is a third of the traffic.
-    pub(super) fn new(columns: &BlockColumns<'_>, streamed: bool) -> Self {
-        let mut all = columns.deltas.iter().flatten().chain(columns.poses.iter().flatten());
-        Self { streamed: streamed && all.all(|column| column.as_ptr().addr().is_multiple_of(64)) }
-    }
-
-    pub(super) fn are_streamed(self) -> bool {
-        self.streamed
-    }
-
-    #[inline(always)]
-    fn write<L: Lanes>(self, column: &mut [f32; BLOCK], at: usize, value: F<L>) {
-        if self.streamed {
-            // SAFETY: `new` saw that the column is aligned, and `at` is a multiple of the lanes. `step_columns` writes
-            // each place once and reads none, and the streaming is finished before an agent is left or the scratch dropped.
-            unsafe { value.stream(&mut column[at..]) }
-        } else {
-            value.store(&mut column[at..]);
-        }
-    }
-}
-
 /// Steps the agents of `mask`, except those that go past the margins, and gives those that it has stepped.
 pub(super) fn step<L: Lanes>(
     scratch: &mut [Carried<L>; BATCH],
@@ -80,7 +52,7 @@ pub(super) fn step<L: Lanes>(
         #[inline(always)]
         || step_columns(scratch, block.columns.reborrow(), block.len, context, ahead, outputs, skip),
     );
-    if outputs.streamed && !left.is_empty() {
+    if outputs.are_streamed() && !left.is_empty() {
         // The general kernel is about to write their outputs again.
         finish_streaming();
     }
@@ -106,6 +78,7 @@ fn step_columns<L: Lanes>(
     mut skip: Mask,
 ) -> Mask {
     let (bank, dt, columns) = (&{ context.bank }, context.dt, &mut columns);
+    let holes = !skip.is_empty();
     for start in (0..len).step_by(BATCH * L::N).map(Start) {
         // The longer loops ask for two shares of the next block.
         macro_rules! each {
@@ -120,7 +93,7 @@ fn step_columns<L: Lanes>(
         }
         each!(|it, at| it.playing = Playing::new(bank, I::<L>::load(&columns.clip[at..])));
         each!(|it, at| aim(it, columns, at, bank, dt));
-        each!(|it, at| advance(it, columns, at, bank, &mut skip));
+        each!(|it, at| advance(it, columns, at, bank, &mut skip, holes));
         each!(|it, _| it.start = sample(bank, &it.from));
         each!(2, |it, at| extract(it, columns, at, bank, outputs));
         each!(2, |it, _| it.turning = Turning::new(it.start.to(&it.end, it.playing.unit), it.frame));
@@ -129,12 +102,12 @@ fn step_columns<L: Lanes>(
             each!(|it, at| {
                 let pose = Pose::between(bank, &it.to);
                 it.pose.rotation = pose.rotation;
-                outputs.write(x, at, pose.position[0]);
-                outputs.write(z, at, pose.position[2]);
+                write(outputs, x, at, pose.position[0]);
+                write(outputs, z, at, pose.position[2]);
             });
             each!(|it, _| it.normaliser = it.pose.normaliser());
             each!(|it, at| for (column, value) in rotation.iter_mut().zip(it.pose.rescaled(it.normaliser).rotation) {
-                outputs.write(column, at, value);
+                write(outputs, column, at, value);
             });
         }
     }
@@ -155,10 +128,12 @@ fn advance<L: Lanes>(
     at: usize,
     bank: &Tables<'_>,
     skip: &mut Mask,
+    holes: bool,
 ) {
     let mut advanced = it.playing.reach(bank, it.goal);
     let left = advanced.far.bits() | skip.run(at, L::N);
-    if left != 0 {
+    // In a block with holes, which vectors have one is too hard to predict.
+    if holes || left != 0 {
         // These go nowhere.
         let left_out = M::from_bits(left);
         advanced.cursor = left_out.select(it.from, advanced.cursor);
@@ -186,7 +161,7 @@ fn extract<L: Lanes>(
     (it.end, it.frame) = (end, I::load(&columns.heading[at..]) - it.start.yaw);
     (it.frame + end.yaw).store(&mut columns.heading[at..]);
     if let Some(poses) = &mut columns.poses {
-        outputs.write(poses[1], at, height);
+        write(outputs, poses[1], at, height);
     }
 }
 
@@ -197,11 +172,18 @@ fn apply<L: Lanes>(it: &Carried<L>, columns: &mut BlockColumns<'_>, at: usize, o
     (D::load(&columns.z[at..]) + travel.z).store(&mut columns.z[at..]);
     if let Some([x, y, z, yaw]) = &mut columns.deltas {
         // Adding zero makes a negative zero positive.
-        outputs.write(x, at, travel.x.narrow() + 0.0);
-        outputs.write(y, at, F::<L>::zero());
-        outputs.write(z, at, travel.z.narrow() + 0.0);
-        outputs.write(yaw, at, (it.end.yaw - it.start.yaw).radians());
+        write(outputs, x, at, travel.x.narrow() + 0.0);
+        write(outputs, y, at, F::<L>::zero());
+        write(outputs, z, at, travel.z.narrow() + 0.0);
+        write(outputs, yaw, at, (it.end.yaw - it.start.yaw).radians());
     }
+}
+
+#[inline(always)]
+fn write<L: Lanes>(outputs: Outputs, column: &mut [f32; BLOCK], at: usize, value: F<L>) {
+    // SAFETY: `step_columns` writes each vector of the block's outputs once, and reads none. The streaming is finished
+    // before an agent is left to another kernel, and when the scratch is dropped.
+    unsafe { outputs.write(column, at, value) }
 }
 
 /// Raises the events of the agents that were stepped, whose clocks were `before`.
