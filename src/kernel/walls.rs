@@ -4,8 +4,8 @@
 //! of a wall is not pushed out, but can get no closer.
 
 use super::pass::Pass;
-use crate::simd::{D, F, I, Lanes, M, Rows, Vec2};
-use crate::world::{REACH, WallLanes, Walls};
+use crate::simd::{D, F, I, Lanes, M, Places, Rows, Vec2};
+use crate::world::{List, REACH, WallLanes, Walls};
 
 /// After this many walls in one pass, the agent stops.
 const LEGS: usize = 4;
@@ -74,6 +74,13 @@ pub(super) fn stop<L: Lanes>(pass: &mut Pass<L>, walls: &Walls, lanes: M<L>) {
             pass.shift.planar = (lanes & hit.time.lt(1.0)).select(short, pass.shift.planar);
         },
     );
+}
+
+/// The list of the cell that each agent is in, which for most is the only one that a sweep reads.
+#[inline(always)]
+pub(super) fn list_at<L: Lanes>(walls: &Walls, place: Vec2<D<L>>) -> Places<L, List> {
+    let ([x, _], [z, _]) = (cells(walls, 0, place.x, D::zero()), cells(walls, 1, place.z, D::zero()));
+    Places::new(&walls.lists, z * walls.size[0] + x)
 }
 
 /// Each lane walks the lists of the cells that its movement can reach, all lanes at once.

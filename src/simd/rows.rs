@@ -212,7 +212,9 @@ impl<'a, L: Lanes, T: Record> Rows<'a, L, T> {
         for &offset in &self.offsets[..L::N] {
             let first = self.base.wrapping_add(offset as usize * 8);
             super::prefetch(first);
-            super::prefetch(first.wrapping_add(self.span * size_of::<T>() - 1));
+            if self.span * size_of::<T>() > 16 {
+                super::prefetch(first.wrapping_add(self.span * size_of::<T>() - 1));
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 pub use terrain::Terrain;
 pub(crate) use terrain::{Field, STEEP, Spot};
-pub(crate) use walls::{REACH, WallLanes, Walls};
+pub(crate) use walls::{List, REACH, WallLanes, Walls};
 
 use crate::error::Result;
 use crate::range::{self, MAX_SPEED};

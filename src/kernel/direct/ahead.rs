@@ -6,12 +6,28 @@
 use std::cell::Cell;
 
 use super::batch::BATCH;
+use crate::bank::{Key, Tables};
 use crate::simd::{Lanes, prefetch};
-use crate::store::Block;
+use crate::store::{BLOCK, Block};
 
 const LINE: usize = 64;
 /// Enough for the columns and the rows of a blend with an offset. Any more go unasked.
 const MOST: usize = 128;
+
+/// A bank with more keys than this does not stay in the second-level cache, beside the columns that stream through.
+const CACHED_KEYS: usize = 8192;
+/// A block whose first and last agents' clips are this close is taken to be sorted by clip.
+const NEAR: i32 = 16;
+
+/// Where a block's keys are.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Keys {
+    Cached,
+    /// In a few clips that follow the last block's, so that they have been asked for with its columns.
+    InOrder,
+    /// Anywhere in a large bank, so that each agent must ask for its own.
+    Scattered,
+}
 
 /// The cache lines that one loop over a batch asks for.
 #[derive(Clone, Copy)]
@@ -38,6 +54,7 @@ impl Lines {
 
 /// What is still to be asked for.
 pub(super) struct Ahead {
+    pub keys: Keys,
     pieces: [Lines; MOST],
     len: usize,
     taken: Cell<usize>,
@@ -45,11 +62,11 @@ pub(super) struct Ahead {
 
 impl Ahead {
     pub(super) fn new() -> Self {
-        Self { pieces: [Lines(std::ptr::null()); MOST], len: 0, taken: Cell::new(0) }
+        Self { keys: Keys::Cached, pieces: [Lines(std::ptr::null()); MOST], len: 0, taken: Cell::new(0) }
     }
 
     /// Lists what the block after this one needs, with or without its `heights` and `outputs`.
-    pub(super) fn plan<L: Lanes>(&mut self, block: &Block<'_>, heights: bool, outputs: bool) {
+    pub(super) fn plan<L: Lanes>(&mut self, block: &Block<'_>, bank: &Tables<'_>, heights: bool, outputs: bool) {
         let (pieces, mut len) = (&mut self.pieces, 0);
         let mut add = |first: *const u8, bytes: usize| {
             let mut offset = 0;
@@ -58,9 +75,22 @@ impl Ahead {
                 (len, offset) = (len + 1, offset + BATCH * Lines::a_turn::<L>() * LINE);
             }
         };
+        let (first, last) = (block.columns.clip[0], block.columns.clip[block.len.saturating_sub(1) % BLOCK]);
+        let spread = last.wrapping_sub(first);
+        self.keys = match spread {
+            _ if bank.keys.len() <= CACHED_KEYS => Keys::Cached,
+            0..NEAR => Keys::InOrder,
+            _ => Keys::Scattered,
+        };
         if let [next, later @ ..] = block.later {
             next.visit_memory(&mut add);
             block.columns.visit_next(heights, outputs, &mut add);
+            if self.keys == Keys::InOrder {
+                for track in bank.tracks.iter().skip(last as usize).skip(1).take(spread as usize + 1) {
+                    let keys = bank.keys.as_ptr().wrapping_add(track.first as usize);
+                    add(keys.cast(), (track.length() as usize + 2) * size_of::<Key>());
+                }
+            }
             // Finding a table's rows means reading its head.
             later.iter().take(1).for_each(|side| side.prefetch_heads());
         }

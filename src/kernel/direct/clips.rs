@@ -2,6 +2,7 @@
 
 use bytemuck::Zeroable;
 
+use super::ahead::Keys;
 use super::batch::{BATCH, Batch, each, stage};
 use super::mixes::Mixes;
 use super::vectors::Vectors;
@@ -13,9 +14,6 @@ use crate::kernel::pose::{self, Pose};
 use crate::kernel::{Stage, events};
 use crate::simd::{Angle, D, F, I, Lanes, M, Value, Vec2};
 use crate::store::DriveLanes;
-
-/// A bank with more keys than this does not stay in the second-level cache, beside the columns that stream through.
-pub(super) const CACHED_KEYS: usize = 8192;
 
 /// What playing a clip gives or, once layers are mixed, what they all do.
 #[derive(Clone, Copy, Zeroable)]
@@ -100,7 +98,7 @@ fn advance_and_sample<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, cli
         let end = clip.playing.reach(bank, clip.goal);
         (clip.to, clip.played.clock) = (end.cursor, end.clock);
         batch.leave(index, end.far & clip.lanes);
-        if bank.keys.len() > CACHED_KEYS {
+        if batch.ahead.keys == Keys::Scattered {
             clip.to.keys.rows(bank.keys).prefetch();
         }
     });

@@ -4,9 +4,8 @@
 
 use bytemuck::Zeroable;
 
-use super::ahead::Ahead;
+use super::ahead::{Ahead, Keys};
 use super::batch::{BATCH, Start};
-use super::clips::CACHED_KEYS;
 use super::outputs::Outputs;
 use crate::bank::Tables;
 use crate::kernel::advance::{Cursor, Goal, Playing};
@@ -78,7 +77,7 @@ fn step_columns<L: Lanes>(
     mut skip: Mask,
 ) -> Mask {
     let (bank, dt, columns) = (&{ context.bank }, context.dt, &mut columns);
-    let holes = !skip.is_empty();
+    let (holes, keys) = (!skip.is_empty(), ahead.keys);
     for start in (0..len).step_by(BATCH * L::N).map(Start) {
         // The longer loops ask for two shares of the next block.
         macro_rules! each {
@@ -93,7 +92,14 @@ fn step_columns<L: Lanes>(
         }
         each!(|it, at| it.playing = Playing::new(bank, I::<L>::load(&columns.clip[at..])));
         each!(|it, at| aim(it, columns, at, bank, dt));
-        each!(|it, at| advance(it, columns, at, bank, &mut skip, holes));
+        each!(|it, at| {
+            advance(it, columns, at, bank, &mut skip, holes);
+            match keys {
+                Keys::Cached => {}
+                Keys::InOrder => ahead.take().ask_all::<L>(),
+                Keys::Scattered => it.to.keys.rows(bank.keys).prefetch(),
+            }
+        });
         each!(|it, _| it.start = sample(bank, &it.from));
         each!(2, |it, at| extract(it, columns, at, bank, outputs));
         each!(2, |it, _| it.turning = Turning::new(it.start.to(&it.end, it.playing.unit), it.frame));
@@ -141,9 +147,6 @@ fn advance<L: Lanes>(
         skip.add_run(at, left);
     }
     it.to = advanced.cursor;
-    if bank.keys.len() > CACHED_KEYS {
-        it.to.keys.rows(bank.keys).prefetch();
-    }
     advanced.clock.store(&mut columns.clock[at..]);
 }
 
