@@ -6,7 +6,8 @@
 use std::cell::Cell;
 
 use super::batch::BATCH;
-use crate::bank::{Key, Tables};
+use crate::bank::Key;
+use crate::kernel::Context;
 use crate::simd::{Lanes, prefetch};
 use crate::store::{BLOCK, Block};
 
@@ -16,6 +17,8 @@ const MOST: usize = 128;
 
 /// A bank with more keys than this does not stay in the second-level cache, beside the columns that stream through.
 const CACHED_KEYS: usize = 8192;
+/// Nor does a crowd with more agents than this.
+const CACHED_AGENTS: usize = 8192;
 /// A block whose first and last agents' clips are this close is taken to be sorted by clip.
 const NEAR: i32 = 16;
 
@@ -65,8 +68,9 @@ impl Ahead {
         Self { keys: Keys::Cached, pieces: [Lines(std::ptr::null()); MOST], len: 0, taken: Cell::new(0) }
     }
 
-    /// Lists what the block after this one needs, with or without its `heights` and `outputs`.
-    pub(super) fn plan<L: Lanes>(&mut self, block: &Block<'_>, bank: &Tables<'_>, heights: bool, outputs: bool) {
+    /// Lists what the block after this one needs, with or without its `outputs`.
+    pub(super) fn plan<L: Lanes>(&mut self, block: &Block<'_>, context: &Context<'_>, outputs: bool) {
+        let bank = &context.bank;
         let (pieces, mut len) = (&mut self.pieces, 0);
         let mut add = |first: *const u8, bytes: usize| {
             let mut offset = 0;
@@ -82,25 +86,32 @@ impl Ahead {
             0..NEAR => Keys::InOrder,
             _ => Keys::Scattered,
         };
-        if let [next, later @ ..] = block.later {
-            next.visit_memory(&mut add);
-            block.columns.visit_next(heights, outputs, &mut add);
-            if self.keys == Keys::InOrder {
-                for track in bank.tracks.iter().skip(last as usize).skip(1).take(spread as usize + 1) {
-                    let keys = bank.keys.as_ptr().wrapping_add(track.first as usize);
-                    add(keys.cast(), (track.length() as usize + 2) * size_of::<Key>());
-                }
-            }
-            // Finding a table's rows means reading its head.
-            later.iter().take(1).for_each(|side| side.prefetch_heads());
+        // A thread's next chunk is most often the one that follows, but only its columns can be found from here.
+        if !block.later.is_empty() || context.agents > CACHED_AGENTS {
+            block.later.iter().take(1).for_each(|next| next.visit_memory(&mut add));
+            block.columns.visit_next(context.world.field().is_some(), outputs, &mut add);
         }
+        if self.keys == Keys::InOrder {
+            for track in bank.tracks.iter().skip(last as usize).skip(1).take(spread as usize + 1) {
+                let keys = bank.keys.as_ptr().wrapping_add(track.first as usize);
+                add(keys.cast(), (track.length() as usize + 2) * size_of::<Key>());
+            }
+        }
+        // Finding a table's rows means reading its head.
+        block.later.iter().skip(1).take(1).for_each(|side| side.prefetch_heads());
         (self.len, self.taken) = (len, Cell::new(0));
     }
 
-    /// The next loop's share. Once all are taken, it is lines that are in the cache already.
+    /// Lines that are in the cache already, which cost less to ask for than a branch does.
+    #[inline(always)]
+    pub(super) fn nothing(&self) -> Lines {
+        Lines(self.pieces.as_ptr().cast())
+    }
+
+    /// The next loop's share.
     #[inline(always)]
     pub(super) fn take(&self) -> Lines {
         let taken = self.taken.replace(self.taken.get() + 1);
-        if taken < self.len { self.pieces[taken % MOST] } else { Lines(self.pieces.as_ptr().cast()) }
+        if taken < self.len { self.pieces[taken % MOST] } else { self.nothing() }
     }
 }

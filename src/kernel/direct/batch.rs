@@ -141,7 +141,8 @@ macro_rules! each {
         let (vectors, ahead) = ($vectors, $batch.ahead);
         $(let $copy = { $value };)*
         $({
-            let lines = ahead.take();
+            // A shorter loop would leave most of its share unasked.
+            let lines = if vectors.is_whole() { ahead.take() } else { ahead.nothing() };
             for $index in vectors.indices() {
                 lines.ask::<L>($index);
                 $body;

@@ -83,7 +83,7 @@ impl<L: Lanes> Scratch<L> {
         let with_rows = mixing | (candidates & (side.drive.mask() | side.steer.mask() | side.offset.mask()));
         let all_plain = !terrain && candidates & !with_rows == Mask::first(block.len);
         let outputs = Outputs::new(&block.columns, all_plain && context.agents >= UNCACHED_AGENTS);
-        self.ahead.plan::<L>(block, &context.bank, terrain, !outputs.are_streamed());
+        self.ahead.plan::<L>(block, context, !outputs.are_streamed());
         let ahead = &self.ahead;
 
         // One lane with a feature costs its whole vector that feature's stages, so a few are better off gathered.

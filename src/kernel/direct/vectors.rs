@@ -40,6 +40,11 @@ impl Vectors {
     }
 
     #[inline(always)]
+    pub(super) fn is_whole(self) -> bool {
+        self.indices().len() == BATCH
+    }
+
+    #[inline(always)]
     pub(super) fn only(self) -> Only {
         Only(self)
     }
@@ -66,6 +71,11 @@ impl BitAnd for Vectors {
 pub(super) struct Only(Vectors);
 
 impl Only {
+    #[inline(always)]
+    pub(super) fn is_whole(self) -> bool {
+        false
+    }
+
     #[inline(always)]
     pub(super) fn indices(mut self) -> impl Iterator<Item = usize> {
         std::iter::from_fn(move || {
