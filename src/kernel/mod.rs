@@ -67,6 +67,14 @@ pub(crate) enum Stage {
     Attach,
 }
 
+impl Stage {
+    /// Every stage, in the order of reports.
+    pub(crate) const ALL: [Self; 14] = {
+        use Stage::*;
+        [Decide, Plain, Schedule, Advance, Events, Extract, Mix, Warp, Apply, Walls, Terrain, Offset, Ground, Attach]
+    };
+}
+
 /// Watches a step from the threads that run it.
 pub(crate) trait Timer: Send + Sync {
     /// This thread starts a run of blocks.

@@ -1,7 +1,8 @@
 //! Sweeping each agent's circle against the walls, and sliding along what it meets.
 //!
 //! Every leg of the slide is swept, so no step is long enough to pass through. An agent that starts inside its radius
-//! of a wall is not pushed out, but can get no closer.
+//! of a wall is not pushed out, but can get no closer, unless it is wedged between two that face each other. It may
+//! then graze them as it slides, until it is a millimetre from one.
 
 use super::pass::Pass;
 use crate::simd::{D, F, I, Lanes, M, Places, Rows, Vec2};
@@ -21,6 +22,8 @@ struct Hit<L: Lanes> {
     time: F<L>,
     /// From the wall toward the agent, of any length.
     away: Vec2<F<L>>,
+    /// The lanes that start so near some wall that grazing it could take them through.
+    cramped: M<L>,
 }
 
 /// The stage: changes the `planar` movement of `lanes`, and gives those that a wall turned aside.
@@ -53,7 +56,7 @@ pub(super) fn slide<L: Lanes>(
         // A slide that turns back on what was asked would only rattle in a corner.
         going = stopped & along.dot(asked).gt(rest.dot(rest) * 1e-10);
         // Between two walls that face each other, leaning away from one only meets the other again.
-        (wedged, last_normal) = (normal.dot(last_normal).lt(CLEARANCE - 1.0), normal);
+        (wedged, last_normal) = (normal.dot(last_normal).lt(CLEARANCE - 1.0) & !hit.cramped, normal);
         left = (along + normal * (rest.length() * CLEARANCE).only(!wedged)).only(going);
         if !going.any() {
             break;
@@ -98,7 +101,7 @@ fn sweep<L: Lanes>(
     let [first_x, last_x] = cells(walls, 0, start.x, spread);
     let [mut z, last_z] = cells(walls, 1, start.z, spread);
     let (mut x, mut unvisited) = (first_x, lanes);
-    let mut hit = Hit { time: 1.0.into(), away: Vec2::<F<L>>::zero() };
+    let mut hit = Hit { time: 1.0.into(), away: Vec2::<F<L>>::zero(), cramped: false.into() };
     while unvisited.any() {
         let list = Rows::new(&walls.lists, z * walls.size[0] + x).get();
         let mut at = list.start;
@@ -155,7 +158,8 @@ fn meet<L: Lanes>(
     let at_end = lanes & (before | beyond);
     // A wedged agent cannot lean away, so a graze that is only rounding must not stop it.
     let graze = length * CLEARANCE;
-    let mut meets = lanes & !at_end & approach.gt(graze.only(wedged & side.abs().gt(graze + MIN_RADIUS)));
+    let cramped = lanes & side.abs().lt(graze + MIN_RADIUS);
+    let mut meets = lanes & !at_end & approach.gt(graze.only(wedged & !cramped));
     let mut away = n * sign;
     if at_end.any() {
         let end = before.select(past_start, past_end);
@@ -167,5 +171,6 @@ fn meet<L: Lanes>(
         away = at_end.select(u * (end + by_u * touch) + n * (side + by_n * touch), away);
     }
     let first = meets & time.lt(hit.time);
-    *hit = Hit { time: first.select(time, hit.time), away: first.select(away, hit.away) };
+    *hit =
+        Hit { time: first.select(time, hit.time), away: first.select(away, hit.away), cramped: hit.cramped | cramped };
 }

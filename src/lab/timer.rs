@@ -49,6 +49,11 @@ pub(crate) fn name(stage: Stage) -> String {
     format!("{stage:?}").to_lowercase()
 }
 
+/// Every name that [`Frame::stages`] can give, in its order.
+pub fn names() -> impl Iterator<Item = String> {
+    [COMMANDS.to_owned()].into_iter().chain(Stage::ALL.map(name)).chain([OTHER.to_owned()])
+}
+
 fn now() -> u64 {
     static EPOCH: OnceLock<Instant> = OnceLock::new();
     EPOCH.get_or_init(Instant::now).elapsed().as_nanos() as u64

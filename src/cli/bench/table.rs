@@ -3,7 +3,8 @@
 use super::case::Case;
 use super::report::{Measured, Report};
 use crate::cli::console::counted;
-use crate::lab::timer::OTHER;
+use crate::lab::measure::pairs::Pair;
+use crate::lab::timer;
 
 /// Names cases by what tells them apart. The scene is always named.
 pub(super) struct Labels {
@@ -100,18 +101,9 @@ fn yardsticks(report: &Report, labels: &Labels) -> String {
 }
 
 fn stages(report: &Report, labels: &Labels) -> String {
-    // Each result lists its stages in order, so a new name goes after the one before it.
-    let mut names: Vec<&str> = Vec::new();
-    for result in &report.results {
-        let mut next = 0;
-        for stage in &result.stages {
-            next = 1 + names.iter().position(|&name| name == stage.name).unwrap_or_else(|| {
-                names.insert(next, &stage.name);
-                next
-            });
-        }
-    }
-    names.sort_by_key(|&name| name == OTHER);
+    let ran = |name: &String| report.results.iter().flat_map(|result| &result.stages).any(|stage| stage.name == *name);
+    let names: Vec<_> = timer::names().filter(ran).collect();
+    let names: Vec<_> = names.iter().map(String::as_str).collect();
     let row = |result: &Measured| {
         let find = |name: &&str| result.stages.iter().find(|stage| stage.name == *name);
         let cells =
@@ -154,6 +146,9 @@ fn pairs(report: &Report) -> String {
             (names, vec![figure(side.ns_per_agent), format!("±{}", percent(side.noise)), figure(side.ratio) + "×"])
         })
     });
-    let title = [vec!["Side by side".to_owned()], labels.shared()].concat().join("; ");
+    // The sides of that pair name their own threads.
+    let own_threads = report.pairs.iter().any(|pair| pair.race.pair == Pair::Threads);
+    let shared = labels.shared().into_iter().filter(|label| !(own_threads && label.contains("thread"))).collect();
+    let title = [vec!["Side by side".to_owned()], shared].concat().join("; ");
     grid(&title, &["ns/agent", "noise", "time against the first"], rows)
 }

@@ -103,7 +103,10 @@ fn advance_and_sample<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, cli
         }
     });
     batch.context.lap(Stage::Advance);
-    each!(batch, vectors, with bank = &{ context.bank }, |index| clips[index].start = sample(bank, &clips[index].from), {
+    each!(batch, vectors, with bank = &{ context.bank }, |index| {
+        clips[index].start = sample(bank, &clips[index].from);
+    });
+    each!(batch, vectors, with bank = &{ context.bank }, |index| {
         let Clip { playing, to, start, played, .. } = &mut clips[index];
         let rows = to.keys.rows(bank.keys);
         let end = Sample::between(&rows, to.share);
@@ -114,12 +117,13 @@ fn advance_and_sample<L: Lanes>(batch: &mut Batch<'_, '_>, vectors: Vectors, cli
     batch.context.lap(Stage::Extract);
     if batch.block.columns.poses.is_some() {
         each!(
-            batch, vectors,
+            batch,
+            vectors,
             with bank = &{ context.bank },
             |index| {
                 let Clip { to, played: Played { pose, .. }, .. } = &mut clips[index];
                 pose.rotation = pose::rotation(bank, to);
-                // Otherwise these are zero for the scratch's whole life.
+                (pose.position[0], pose.position[2]) = (F::zero(), F::zero());
                 if bank.shifted {
                     let extra = extras(bank, to);
                     (pose.position[0], pose.position[2]) = (extra.pose_x, extra.pose_z);

@@ -56,22 +56,22 @@ impl<L: Lanes> Level<L> {
         let (layers, poses) = (&mut self.layers, batch.block.columns.poses.is_some());
         batch.context.lap(Stage::Mix);
         each!(
-                   batch,
-                   self.vectors,
-                   with bank = &{ batch.context.bank },
-                   |index| clips[index].playing = Playing::new(bank, layers[index].row.clip),
-                   {
-                       let (Loaded { row, found, keeping }, playing) = (&layers[index], clips[index].playing);
-                       let mut span = Span { playing, from: row.clock, to: row.clock, lanes: found.has };
-                       if !keeping.synced.all() {
-                           let rate = batch.seats::<L>(index).get::<L, D<L>>(batch.block.columns.rate);
-                           // A lane with no such layer is posed with no weight, but must stay on sound keys.
-        span.to = found.has.select(mix::free_run(row, &playing, rate, batch.context.dt.into()), row.clock);
-                       }
-                       span.sync(keeping.synced, keeping.keys);
-                       clips[index].aim(bank, &span);
-                   },
-               );
+            batch,
+            self.vectors,
+            with bank = &{ batch.context.bank },
+            |index| clips[index].playing = Playing::new(bank, layers[index].row.clip),
+            {
+                let (Loaded { row, found, keeping }, playing) = (&layers[index], clips[index].playing);
+                let mut span = Span { playing, from: row.clock, to: row.clock, lanes: found.has };
+                if !keeping.synced.all() {
+                    let rate = batch.seats::<L>(index).get::<L, D<L>>(batch.block.columns.rate);
+                    // A lane with no such layer is posed with no weight, but must stay on sound keys.
+                    span.to = found.has.select(mix::free_run(row, &playing, rate, batch.context.dt.into()), row.clock);
+                }
+                span.sync(keeping.synced, keeping.keys);
+                clips[index].aim(bank, &span);
+            },
+        );
         clips::play(batch, self.vectors, clips);
         each!(batch, self.vectors, with poses = poses, |index| mixes[index].find_chord(&clips[index].played), {
             let (it, Loaded { row, found, .. }, clip) = (&mut mixes[index], &mut layers[index], &clips[index]);

@@ -1,8 +1,8 @@
 //! The kernel for a step that takes one pass, which is most steps of most agents.
 //!
-//! It works on neighbours, in place, and keeps little between stages. It handles one clip or a mix of up to four, scale and
-//! code-driven movement, walls, gentle ground and the visual offset. An agent that turns out to need more is left to
-//! the [general](super::general) kernel, so every stage that can find that out comes before any that writes state.
+//! It works on neighbours, in place, and keeps little between stages. It handles one clip or a mix of up to four, scale
+//! and code-driven movement, walls, gentle ground and the visual offset. An agent that turns out to need more is left
+//! to the [general](super::general) kernel, so every stage that can find that out comes before any that writes state.
 
 mod ahead;
 mod batch;

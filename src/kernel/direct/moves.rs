@@ -43,45 +43,46 @@ pub(super) fn orient<L: Lanes>(
     mut offsets: Option<&mut [Offset<L>; BATCH]>,
 ) {
     each!(
-            batch, vectors,
-            with (start, dt, headings) = (batch.start, D::<L>::from(batch.context.dt), &*batch.block.columns.heading),
-            with mut deltas = batch.block.columns.deltas.as_mut().map(|all| all.each_mut().map(|column| &mut **column)),
-            |index| {
-                let (it, played) = (&mut moves[index], &clips[index].played);
-                let heading = I::<L>::load(&headings[start.at::<L>(index)..]);
-                let (mut travel, mut frame, mut yaw) = (played.travel, heading + played.frame, played.yaw);
-                if let Some(drives) = drives {
-                    travel = travel * drives[index].scale;
-                    if drives[index].turn_rate.abs().gt(0.0).any() {
-                        let [whole, half] = apply::turn(drives[index].turn_rate, dt);
-                        (frame, yaw) = (frame + half, yaw + whole);
-                    }
+        batch,
+        vectors,
+        with (start, dt, headings) = (batch.start, D::<L>::from(batch.context.dt), &*batch.block.columns.heading),
+        with mut deltas = batch.block.columns.deltas.as_mut().map(|all| all.each_mut().map(|column| &mut **column)),
+        |index| {
+            let (it, played) = (&mut moves[index], &clips[index].played);
+            let heading = I::<L>::load(&headings[start.at::<L>(index)..]);
+            let (mut travel, mut frame, mut yaw) = (played.travel, heading + played.frame, played.yaw);
+            if let Some(drives) = drives {
+                travel = travel * drives[index].scale;
+                if drives[index].turn_rate.abs().gt(0.0).any() {
+                    let [whole, half] = apply::turn(drives[index].turn_rate, dt);
+                    (frame, yaw) = (frame + half, yaw + whole);
                 }
-                (it.turning, it.yaw) = (Turning::new(travel, frame), yaw);
-            },
-            {
-                let it = &mut moves[index];
-                let (mut planar, mut lift) = (it.turning.finish(), F::zero());
-                if let Some(offsets) = &mut offsets {
-                    offsets[index].following.travel = planar.narrow();
+            }
+            (it.turning, it.yaw) = (Turning::new(travel, frame), yaw);
+        },
+        {
+            let it = &mut moves[index];
+            let (mut planar, mut lift) = (it.turning.finish(), F::zero());
+            if let Some(offsets) = &mut offsets {
+                offsets[index].following.travel = planar.narrow();
+            }
+            if let Some(drives) = drives {
+                let (x, y, z) = (drives[index].velocity_x, drives[index].velocity_y, drives[index].velocity_z);
+                if (x.abs() + y.abs() + z.abs()).gt(0.0).any() {
+                    // Code may ask a walker to rise, but it keeps to the ground.
+                    (planar, lift) = (planar + Vec2 { x, z }.wide() * dt, (y.wide() * dt).narrow() + 0.0);
                 }
-                if let Some(drives) = drives {
-                    let (x, y, z) = (drives[index].velocity_x, drives[index].velocity_y, drives[index].velocity_z);
-                    if (x.abs() + y.abs() + z.abs()).gt(0.0).any() {
-                        // Code may ask a walker to rise, but it keeps to the ground.
-                        (planar, lift) = (planar + Vec2 { x, z }.wide() * dt, (y.wide() * dt).narrow() + 0.0);
-                    }
+            }
+            it.planar = planar;
+            if let Some(deltas) = &mut deltas {
+                // Adding zero makes a negative zero positive.
+                let delta = [planar.x.narrow() + 0.0, lift, planar.z.narrow() + 0.0, it.yaw.radians()];
+                for (column, number) in deltas.iter_mut().zip(delta) {
+                    number.store(&mut column[start.at::<L>(index)..]);
                 }
-                it.planar = planar;
-                if let Some(deltas) = &mut deltas {
-                    // Adding zero makes a negative zero positive.
-                    let delta = [planar.x.narrow() + 0.0, lift, planar.z.narrow() + 0.0, it.yaw.radians()];
-                    for (column, number) in deltas.iter_mut().zip(delta) {
-     number.store(&mut column[start.at::<L>(index)..]);
-    }
-                }
-            },
-        );
+            }
+        },
+    );
     batch.context.lap(Stage::Apply);
 }
 

@@ -32,7 +32,8 @@ pub(super) fn update<L: Lanes>(
         rotating.add(index, it.following.rotates());
     });
     each!(
-        batch, rotating,
+        batch,
+        rotating,
         with seconds = F::from(seconds),
         |index| offsets[index].following.decay_rotation(seconds),
         offsets[index].following.turn([clips[index].played.yaw, moves[index].yaw], seconds, false.into()),

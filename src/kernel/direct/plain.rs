@@ -81,8 +81,11 @@ fn step_columns<L: Lanes>(
     for start in (0..len).step_by(BATCH * L::N).map(Start) {
         // The longer loops ask for two shares of the next block.
         macro_rules! each {
-            ($($shares:literal,)? |$carried:ident, $at:pat_param| $body:expr) => {
-                let shares = [ahead.take() $(, { let _ = $shares; ahead.take() })?];
+            (|$carried:ident, $at:pat_param| $body:expr) => {
+                each!(1, |$carried, $at| $body)
+            };
+            ($shares:literal, |$carried:ident, $at:pat_param| $body:expr) => {
+                let shares: [_; $shares] = std::array::from_fn(|_| ahead.take());
                 for (index, $carried) in scratch.iter_mut().enumerate() {
                     shares.iter().for_each(|lines| lines.ask::<L>(index));
                     let $at = start.at::<L>(index);

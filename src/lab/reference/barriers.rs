@@ -4,7 +4,7 @@ use glam::DVec3;
 
 use super::rounding::{DOUBLE, SINGLE};
 use super::state::Agent;
-use super::walls::{MIN_RADIUS, Wall};
+use super::walls::{CLEARANCE, MIN_RADIUS, Wall};
 use super::{Mismatch, Reference};
 
 /// The runs of walls that each begin where the last ended, and close on themselves.
@@ -40,6 +40,9 @@ impl Reference {
         }
         let (from, to, radius) = (before.position, after.position, before.radius.max(MIN_RADIUS));
         let error = 1e-6 + 8.0 * SINGLE * radius + 64.0 * DOUBLE * to.with_y(0.0).length();
+        // One that is wedged between two walls may graze them.
+        let touched = self.walls.iter().filter(|wall| wall.away(from).length() < radius + error).count();
+        let error = if touched > 1 { error + CLEARANCE * from.distance(to) } else { error };
         for (index, wall) in self.walls.iter().enumerate().filter(|(_, wall)| wall.is_within(radius, to)) {
             // An agent that is put inside its radius of a wall is not pushed out.
             let (least, distance) = (wall.away(from).length().min(radius), wall.away(to).length());

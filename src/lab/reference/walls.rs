@@ -11,7 +11,7 @@ const LEGS: usize = 4;
 /// A smaller radius counts as this.
 pub(super) const MIN_RADIUS: f64 = 1e-3;
 /// The engine keeps this share of each movement clear of a wall, so that rounding cannot take it inside.
-const CLEARANCE: f64 = 2e-6;
+pub(super) const CLEARANCE: f64 = 2e-6;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Wall(pub DVec3, pub DVec3);
@@ -26,6 +26,15 @@ impl Wall {
     pub(super) fn is_within(&self, reach: f64, point: DVec3) -> bool {
         let point = flat(point);
         (point - point.clamp(self.0.min(self.1), self.0.max(self.1))).length_squared() <= reach * reach
+    }
+
+    /// Whether a circle that makes a movement starts so near the wall's line that it may not graze it.
+    fn cramps(&self, start: DVec3, by: DVec3, radius: f64) -> bool {
+        let (along, from, reach) = (self.1 - self.0, flat(start) - self.0, radius + by.length());
+        let past = from.dot(along.normalize());
+        from.reject_from(along).length() < MIN_RADIUS + CLEARANCE * by.length()
+            && -reach < past
+            && past < along.length() + reach
     }
 
     /// The share of a movement after which a circle touches the wall, and the wall's normal there.
@@ -72,7 +81,7 @@ impl Walk<'_> {
         let touches = near.filter_map(|(index, wall)| {
             // The engine holds a wall's direction in `f32`. A wall that is steadily nearer is no easier to go along.
             let parallel = (-jitter.measured(index, 0.0, 2.0 * SINGLE)).max(1e-12);
-            let may_graze = wedged && wall.away(start).length() > MIN_RADIUS + CLEARANCE * by.length();
+            let may_graze = wedged && !wall.cramps(start, by, radius);
             let parallel = if may_graze { parallel + CLEARANCE } else { parallel };
             let radius = jitter.measured(index, radius, error.min(radius / 2.0));
             let (t, normal) = wall.touch(start, by, radius, parallel)?;
@@ -91,6 +100,8 @@ impl Walk<'_> {
                 return (leg > 0).then_some(moved + left);
             };
             self.agent.slack.metres += (CLEARANCE + SINGLE) * left.length() + SINGLE * self.agent.radius;
+            let (start, radius) = (self.agent.position + moved, self.agent.radius.max(MIN_RADIUS));
+            let cramped = self.reference.walls.iter().any(|wall| wall.cramps(start, left, radius));
             moved += left * t;
             let rest = left * (1.0 - t);
             left = rest.reject_from_normalized(normal);
@@ -98,8 +109,8 @@ impl Walk<'_> {
             if self.jitter.shake(left.dot(asked), SINGLE * rest.length() * asked.length()) <= 0.0 {
                 break;
             }
-            // The engine leans away from a wall, unless it faces the last one.
-            wedged = self.jitter.single(normal.dot(last_normal)) < CLEARANCE - 1.0;
+            // The engine leans away from a wall, unless it faces the last one and there is room to graze both.
+            wedged = self.jitter.single(normal.dot(last_normal)) < CLEARANCE - 1.0 && !cramped;
             if !wedged {
                 left += normal * self.jitter.shake(0.0, 2.0 * CLEARANCE * rest.length()).abs();
             }

@@ -99,6 +99,26 @@ fn an_agent_slides_along_a_corridor_that_is_no_wider_than_itself() {
     }
 }
 
+#[test]
+fn a_wedged_agent_never_drifts_through_a_wall() {
+    // Each side of the corridor is thick, and its far face is listed first.
+    let mut random = Random(3);
+    for (gap, rate) in [(1e-8, 1.0), (1e-6, 1.0), (1e-4, 100.0), (2e-3, 1000.0)] {
+        for _ in 0..40 {
+            let slant = random.range(-PI, PI);
+            let (sin, cos) = libm::sincos(slant);
+            let wall = |x: f64| [x * cos - 1e6 * sin, -1e6 * cos - x * sin, x * cos + 1e6 * sin, 1e6 * cos - x * sin];
+            let spawn = Spawn::new(AHEAD).heading(slant + random.range(-1.0, 1.0)).rate(rate);
+            let (mut crowd, ids) = crowd_of(simple_bank(), [spawn]);
+            crowd.set_world(World::new().with_walls(&[0.05, -0.25, gap, -0.2].map(wall)).unwrap());
+            crowd.set(&ids, &[Settings::new().radius(0.3)]).unwrap();
+            run(&mut crowd, 100.0, 1.0 / 30.0);
+            let [x, _, z] = position(&crowd, ids[0]);
+            assert!((-0.2..gap).contains(&(x * cos - z * sin)), "{gap} m from a wall at {slant}: {x}, {z}");
+        }
+    }
+}
+
 /// Ground whose height along z is given every 5 cm.
 fn profile(height: impl Fn(f64) -> f64) -> World {
     let rows: Vec<_> = (0..200).map(|row| [height(f64::from(row) * 0.05 - 1e-9); 2]).collect();
