@@ -42,6 +42,11 @@ fn rounds_that_meet_narrow_thresholds_find_nothing() {
 }
 
 #[test]
+fn a_transition_rounded_in_each_of_171_passes_finds_nothing() {
+    assert!(run_for(Plan { seed: 103_514_064_393_357, ..Plan::default() }, 16).agent_steps > 0);
+}
+
+#[test]
 fn every_scene_finds_nothing() {
     for &scene in Scene::ALL {
         assert_eq!(run_for(Plan { scene: Some(scene), agents: Some(60), ..Plan::default() }, 30).agent_steps, 1800);

@@ -164,6 +164,7 @@ impl Walk<'_> {
         slack.metres += 2.0 * SINGLE * scale * velocity.length() * time;
         slack.height += 2.0 * SINGLE * scale * velocity.y.abs() * time;
         slack.radians += 2.0 * SINGLE * inertia.turn_rate.abs() * time;
+        slack.decayed += f64::from(f32::EPSILON);
 
         let left = self.jitter.single(libm::exp2(-seconds / half_life));
         (inertia.velocity, inertia.turn_rate) = (inertia.velocity * left, inertia.turn_rate * left);

@@ -73,9 +73,12 @@ impl Fields<'_> {
         self.angle(group, yaw, motion.yaw, relative);
     }
 
+    /// A part of a transition, or a pose that may show one.
     fn vector(&mut self, group: &'static str, vector: DVec4) {
+        let shown = self.agent.inertia.map_or(0.0, |inertia| inertia.position[0].length() * self.agent.scale);
+        let tolerance = UNITS * (1.0 + vector.length()) + self.agent.slack.decayed * (vector.length() + shown);
         for (part, value) in ["x", "y", "z", "w"].into_iter().zip(vector.to_array()) {
-            self.add(Name::Plain(group, part), value, UNITS * (1.0 + vector.length()));
+            self.add(Name::Plain(group, part), value, tolerance);
         }
     }
 

@@ -19,6 +19,8 @@ pub(super) struct Slack {
     pub radians: f64,
     /// Of clip time.
     pub seconds: f64,
+    /// A share of what is left of a transition, which the engine rounds to `f32` after every pass.
+    pub decayed: f64,
 }
 
 /// Shakes the values that the engine rounds, by about as much. The first run of a step has none.
