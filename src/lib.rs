@@ -40,6 +40,7 @@ mod clip;
 mod import;
 
 mod scenario;
+mod timing;
 
 #[cfg(feature = "cli")]
 mod follow;

@@ -44,8 +44,8 @@ enum Command {
     Check(check::Args),
     /// Bake clips into one bank
     Bake(bake::Args),
-    /// Measure speed per scene and stage, against baselines and the memory limit
-    Bench(bench::Args),
+    /// Measure the speed of a scene or a scenario, by stage and against baselines and the memory limit
+    Bench(Box<bench::Args>),
     /// Check seeded, awkward runs against the reference and across back ends; exit 1 on a violation
     Stress(stress::Args),
     /// Animate a crowd simulator's trajectory file
@@ -75,6 +75,8 @@ enum Outcome {
     Failed,
     /// Bad input that the command has already reported, with [`console::report`]: exit 2.
     BadInput,
+    /// Timings too noisy to pass or to fail: exit 3.
+    Undecided,
     /// Stopped early by a signal, with its files complete: exit 130, as shells expect.
     Interrupted,
 }
@@ -100,6 +102,7 @@ pub fn main() -> ExitCode {
         Outcome::Success => 0,
         Outcome::Failed => 1,
         Outcome::BadInput => 2,
+        Outcome::Undecided => 3,
         Outcome::Interrupted => 130,
     })
 }

@@ -150,6 +150,10 @@ macro_rules! features {
             }
 
             impl FeatureTables {
+                /// What a profile counts each table's stages as, in the order of [`BlockTables::each`].
+                #[cfg(feature = "lab")]
+                pub(crate) const TIMED_AS: &[Stage] = &[$(<$row>::TIMED_AS),*];
+
                 /// The agents that take a long step in short parts.
                 pub(crate) fn converging(&self, world: &World) -> Mask {
                     let mut agents = Mask::NONE;

@@ -1,19 +1,9 @@
-//! Recording which thread was in which stage when. Without a recorder, a stage pays one untaken branch.
+//! Stage times, as the benches take them.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
-use std::time::Instant;
-
-use super::measure::Estimate;
 use crate::error::Result;
-use crate::feature::{Stage, Timer};
+use crate::feature::Stage;
 use crate::scenario::Simulation;
-
-/// The name of the time that a scene's commands take.
-pub const COMMANDS: &str = "commands";
-/// The name of the time in a step when no chunk is running.
-pub const OTHER: &str = "other";
+use crate::timing::{COMMANDS, OTHER, Recording, name};
 
 /// Every stage, in the order of reports.
 const STAGES: [Stage; 14] = {
@@ -21,159 +11,23 @@ const STAGES: [Stage; 14] = {
     [Decide, Plain, Schedule, Advance, Events, Extract, Mix, Warp, Apply, Walls, Terrain, Offset, Ground, Attach]
 };
 
-/// A frame of a simulation. Times are nanoseconds since the first recording.
-#[derive(Debug)]
-pub struct Frame {
-    pub(crate) start: u64,
-    /// When the commands ended and the step began.
-    pub(crate) step: u64,
-    pub(crate) end: u64,
-    /// In order of their starts.
-    pub(crate) chunks: Vec<Chunk>,
-}
-
-/// A run of blocks on one thread.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Chunk {
-    /// 0 for the thread that called the step, and from 1 for a pool's.
-    pub thread: usize,
-    pub start: u64,
-    pub end: u64,
-    /// Each stage, and when it ended.
-    pub laps: Vec<(Stage, u64)>,
-}
-
-impl Chunk {
-    /// Each stage, with its start and end.
-    pub(crate) fn spans(&self) -> impl Iterator<Item = (Stage, u64, u64)> {
-        self.laps.iter().scan(self.start, |start, &(stage, end)| Some((stage, std::mem::replace(start, end), end)))
-    }
-}
-
-/// A stage as reports spell it.
-pub(crate) fn name(stage: Stage) -> String {
-    format!("{stage:?}").to_lowercase()
-}
-
 /// Every name that [`Frame::stages`] can give, in its order.
-pub fn names() -> impl Iterator<Item = String> {
-    [COMMANDS.to_owned()].into_iter().chain(STAGES.map(name)).chain([OTHER.to_owned()])
+pub fn names() -> impl Iterator<Item = &'static str> {
+    [COMMANDS].into_iter().chain(STAGES.map(name)).chain([OTHER])
 }
 
-fn now() -> u64 {
-    static EPOCH: OnceLock<Instant> = OnceLock::new();
-    EPOCH.get_or_init(Instant::now).elapsed().as_nanos() as u64
-}
-
-thread_local! {
-    static OPEN: RefCell<Chunk> = RefCell::default();
-}
-
-#[derive(Default)]
-struct Recorder(Mutex<Vec<Chunk>>);
-
-impl Recorder {
-    fn take(&self) -> Vec<Chunk> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-}
-
-impl Timer for Recorder {
-    fn begin_chunk(&self) {
-        OPEN.with_borrow_mut(|chunk| {
-            chunk.laps.clear();
-            chunk.thread = rayon::current_thread_index().map_or(0, |index| index + 1);
-            chunk.start = now();
-        });
-    }
-
-    fn lap(&self, stage: Stage) {
-        OPEN.with_borrow_mut(|chunk| chunk.laps.push((stage, now())));
-    }
-
-    fn end_chunk(&self) {
-        let end = now();
-        let chunk = OPEN.with_borrow(|chunk| Chunk { end, ..chunk.clone() });
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(chunk);
-    }
-}
-
-/// The nanoseconds that recording adds to each lap.
-fn lap_cost() -> f64 {
-    static COST: OnceLock<f64> = OnceLock::new();
-    *COST.get_or_init(|| {
-        let recorder = Recorder::default();
-        recorder.begin_chunk();
-        (0..1000).for_each(|_| recorder.lap(Stage::Schedule));
-        let laps: Vec<_> = OPEN.with_borrow(|chunk| chunk.spans().map(|(_, from, to)| (to - from) as f64).collect());
-        Estimate::of(&laps).value
-    })
-}
+/// A frame of a simulation that was run under the timer.
+#[derive(Debug)]
+pub struct Frame(Recording);
 
 impl Frame {
-    /// Runs the next frame with a recorder, and takes the recorder off again.
+    /// Runs the next frame.
     pub fn record(simulation: &mut Simulation) -> Result<Self> {
-        let recorder = Arc::new(Recorder::default());
-        let start = now();
-        let (step, end) = simulation.step_with(|crowd, dt| {
-            let step = now();
-            crowd.timer = Some(recorder.clone());
-            let (stepped, end) = (crowd.step(dt), now());
-            crowd.timer = None;
-            stepped.map(|()| (step, end))
-        })?;
-        let mut chunks = recorder.take();
-        chunks.sort_by_key(|chunk| chunk.start);
-        Ok(Self { start, step, end, chunks })
+        Recording::of_frame(simulation).map(Self)
     }
 
     /// Nanoseconds of wall time in the commands, in each stage that ran, and in the rest of the step.
     pub fn stages(&self) -> Vec<(String, f64)> {
-        self.stages_less(lap_cost())
-    }
-
-    /// Threads overlap, so the time in which any was at work is shared out among the stages.
-    fn stages_less(&self, lap_cost: f64) -> Vec<(String, f64)> {
-        let (mut totals, mut worked, mut covered, mut reached) = (BTreeMap::new(), 0, 0, self.step);
-        for chunk in &self.chunks {
-            worked += chunk.end - chunk.start;
-            covered += chunk.end.saturating_sub(reached.max(chunk.start));
-            reached = reached.max(chunk.end);
-            for (stage, start, end) in chunk.spans() {
-                totals.entry(stage as usize).or_insert((stage, 0.0)).1 += (end - start) as f64 - lap_cost;
-            }
-        }
-        let share = covered as f64 / worked.max(1) as f64;
-        let mut stages = vec![(COMMANDS.to_owned(), (self.step - self.start) as f64)];
-        stages.extend(totals.into_values().map(|(stage, total)| (name(stage), total.max(0.0) * share)));
-        stages.push((OTHER.to_owned(), (self.end - self.step).saturating_sub(covered) as f64));
-        stages
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{Options, Scenario, Scene};
-
-    #[test]
-    fn overlapping_threads_share_the_wall_time() {
-        let chunks = vec![
-            Chunk { thread: 1, start: 110, end: 210, laps: vec![(Stage::Mix, 150), (Stage::Advance, 210)] },
-            Chunk { thread: 2, start: 130, end: 190, laps: vec![(Stage::Mix, 190)] },
-        ];
-        // 160 ns of work took 100 ns, and each lap cost 4 ns to record.
-        let expected = [(COMMANDS, 100.0), ("advance", 35.0), ("mix", 57.5), (OTHER, 30.0)];
-        let stages = Frame { start: 0, step: 100, end: 230, chunks }.stages_less(4.0);
-        assert_eq!(stages, expected.map(|(name, time)| (name.to_owned(), time)));
-    }
-
-    #[test]
-    fn recording_changes_no_agent_and_leaves_no_timer() {
-        let scenario = Scenario::scene(Scene::City).agents(700).frames(1);
-        let mut recorded = scenario.start(Options::new().threads(2).chunk(256)).unwrap();
-        assert!(Frame::record(&mut recorded).unwrap().chunks.len() >= 3);
-        assert!(recorded.crowd().timer.is_none());
-        assert_eq!(recorded.crowd().hash(), scenario.start(Options::new()).unwrap().run().unwrap().hash());
+        self.0.stages().into_iter().map(|(name, time)| (name.to_owned(), time)).collect()
     }
 }

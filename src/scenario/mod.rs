@@ -162,6 +162,10 @@ trait Director: Debug + Send + Sync {
     /// Gives the commands that fall after `since`, the start of the step before, and no later than `now`.
     fn command(&self, crowd: &mut Crowd, roster: &Roster, since: Option<f64>, now: f64) -> Result<()>;
 
+    /// What [`Director::command`] would give, in words.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    fn describe(&self, since: Option<f64>, now: f64) -> Vec<String>;
+
     /// Whether any agent gets a visual offset.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     fn has_offsets(&self) -> bool;

@@ -223,6 +223,11 @@ impl Simulation {
         self.note.clock.list()
     }
 
+    /// The commands that the next frame will give, in words.
+    pub(crate) fn commands_due(&self) -> Vec<String> {
+        self.director.describe(self.note.since, self.time())
+    }
+
     pub(crate) fn has_offsets(&self) -> bool {
         self.director.has_offsets()
     }

@@ -3,32 +3,33 @@
 use std::fs;
 use std::path::Path;
 use std::process::{Command, Output};
+use std::time::{Duration, Instant};
 
-use rootstep::{Backend, Options, Scenario, Scene};
+use rootstep::{Backend, Crowd, Options, Scenario, Scene};
 use serde_json::{Value, json};
 
-fn rootstep(folder: &Path, line: &str) -> Output {
+pub(crate) fn rootstep(folder: &Path, line: &str) -> Output {
     Command::new(env!("CARGO_BIN_EXE_rootstep")).current_dir(folder).args(line.split(' ')).output().unwrap()
 }
 
-fn bench(folder: &Path, flags: &str) -> Output {
+pub(crate) fn bench(folder: &Path, flags: &str) -> Output {
     rootstep(folder, &format!("bench --seconds 0 --frames 5 {flags}"))
 }
 
-fn text(bytes: &[u8]) -> String {
+pub(crate) fn text(bytes: &[u8]) -> String {
     String::from_utf8(bytes.to_vec()).unwrap()
 }
 
-fn report(output: &Output) -> Value {
+pub(crate) fn report(output: &Output) -> Value {
     assert_eq!(output.status.code(), Some(0), "{}", text(&output.stderr));
     serde_json::from_slice(&output.stdout).unwrap()
 }
 
-fn read(path: &Path) -> Value {
+pub(crate) fn read(path: &Path) -> Value {
     serde_json::from_slice(&fs::read(path).unwrap()).unwrap()
 }
 
-fn list(value: &Value) -> &[Value] {
+pub(crate) fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()
 }
 
@@ -47,8 +48,16 @@ fn every_scene_is_reported_with_the_hash_of_a_run() {
             assert!(number(key) > 0.0, "{scene}: {key}");
         }
         assert!(number("p50_ms") <= number("p99_ms") && number("p99_ms") <= number("max_ms"));
-        let total: f64 = list(&result["stages"]).iter().map(|stage| stage["ns_per_agent"].as_f64().unwrap()).sum();
-        assert!((total / number("ns_per_agent") - 1.0).abs() < 1e-9, "{scene}");
+        let ran = |name: &str| list(&result["stages"]).iter().any(|stage| stage["name"] == name);
+        for (stage, scenes) in [
+            ("walls", &[Scene::Walls, Scene::City][..]),
+            ("terrain", &[Scene::Terrain, Scene::City]),
+            ("offset", &[Scene::Offset, Scene::City]),
+            ("decide", &[Scene::Locomotion, Scene::City]),
+            ("attach", &[Scene::City]),
+        ] {
+            assert_eq!(ran(stage), scenes.contains(&scene), "{stage} in {scene}");
+        }
         assert_eq!(list(&result["parts"]).is_empty(), scene != Scene::Plain);
     }
 }
@@ -102,6 +111,14 @@ fn bad_input_is_refused_before_any_work() {
         ("--plot nowhere/cost.svg", "nowhere"),
         ("--plot same --trace same", "two outputs"),
         ("--pairs --trace trace.json", "add --scene"),
+        ("--pairs --dt 0.1", "add --scene"),
+        ("--strict", "--compare"),
+        ("--worst 0 --trace-worst trace.json", "no frames"),
+        ("--scene city,plain --walls 10", "no street plan"),
+        ("--scene plain --shard 2/2", "no shard 2/2"),
+        ("--mirror", "a built-in scene"),
+        ("missing.toml", "missing.toml"),
+        ("city", "--scene city"),
     ] {
         // Any work at all would take this many frames.
         let output = rootstep(folder.path(), &format!("bench --frames 1000000000 {flags}"));
@@ -143,14 +160,60 @@ fn a_plot_has_a_point_for_each_size_of_each_line() {
 }
 
 #[test]
-fn pairs_are_timed_against_their_first_side() {
+fn each_pair_is_timed_on_its_own_scenes_with_all_of_its_sides() {
     let report = report(&bench(Path::new("."), "--pairs --agents 300 --json"));
     let pairs = list(&report["pairs"]);
     let names: Vec<_> = pairs.iter().map(|pair| pair["pair"].as_str().unwrap()).collect();
     assert_eq!(names, ["clips", "spawn", "snapshot", "snapshot", "walls", "threads", "ground", "coarse"]);
     assert!(list(&report["results"]).is_empty());
-    for sides in pairs.iter().map(|pair| list(&pair["sides"])) {
-        let [first, second] = [0, 1].map(|side| sides[side]["ns_per_agent"].as_f64().unwrap());
-        assert!((sides[1]["ratio"].as_f64().unwrap() * first / second - 1.0).abs() < 1e-9);
-    }
+    let sides: Vec<_> = pairs.iter().map(|pair| list(&pair["sides"]).len()).collect();
+    assert_eq!(sides, [3, 4, 3, 3, 2, 2, 3, 3]);
+    let cities: Vec<_> = pairs.iter().filter(|pair| pair["scene"] == "city").map(|pair| &pair["pair"]).collect();
+    assert_eq!(cities, ["snapshot", "coarse"]);
+    assert!(
+        pairs.iter().flat_map(|pair| list(&pair["sides"])).all(|side| side["ns_per_agent"].as_f64().unwrap() > 0.0)
+    );
+}
+
+#[test]
+fn bytes_moved_are_the_sizes_of_the_columns_that_a_scene_reads_and_writes() {
+    let report =
+        report(&bench(Path::new("."), "--scene move,plain,terrain,controller,blend --agents 20k --worst 0 --json"));
+    let [moving, plain, terrain, controller, blend] = list(&report["results"]) else { panic!("{report}") };
+    let total = |result: &Value| result["bytes_moved_per_agent"].as_f64().unwrap();
+    let stage = |result: &Value, name: &str| {
+        let stage = list(&result["stages"]).iter().find(|stage| stage["name"] == name);
+        stage.map_or(0.0, |stage| stage["bytes_moved_per_agent"].as_f64().unwrap())
+    };
+    // Four f64 and eight i32 are read. The clock, x and z change in every frame, and the rate and clip never.
+    let read = 4.0 * 8.0 + 8.0 * 4.0;
+    assert!((read + 24.0..=read + 24.0 + 7.0 * 4.0).contains(&total(moving)), "{moving}");
+    assert!(stage(moving, "plain") > read && stage(terrain, "plain") == 0.0);
+    // A flat walk has three f32 of delta and five of pose.
+    assert!((total(plain) - total(moving) - 8.0 * 4.0).abs() < 1e-9, "{plain}");
+    // The clip and rate are read, and the clock is read and written. So is the height.
+    assert!((stage(terrain, "advance") - 28.0).abs() < 0.5, "{terrain}");
+    assert!((stage(terrain, "terrain") - 16.0).abs() < 0.5, "{terrain}");
+    // A controller's x, z, heading, kept sine and one setting are read, and its delta is written. So may its sine be.
+    let least = 2.0 * 8.0 + 5.0 * 4.0 + 3.0 * 4.0;
+    assert!((least..least + 3.0 * 4.0 + 1e-9).contains(&stage(controller, "apply")), "{controller}");
+    assert!(stage(blend, "advance") == 0.0 && stage(blend, "mix") > 28.0, "{blend}");
+    assert!(list(&report["results"]).iter().all(|result| result["bandwidth_gb_s"].as_f64().unwrap() > 0.0));
+}
+
+#[test]
+fn a_timed_step_gives_the_stages_that_ran_within_the_call_and_changes_no_bit() {
+    let scenario = Scenario::scene(Scene::Walls).agents(700).frames(2);
+    let mut timed = scenario.start(Options::new().threads(2).chunk(256)).unwrap();
+    let began = Instant::now();
+    let frame = timed.step_timed().unwrap();
+    let elapsed = began.elapsed();
+    let step = timed.step_with(Crowd::step_timed).unwrap();
+    let names = |stages: &[(&'static str, Duration)]| stages.iter().map(|stage| stage.0).collect::<Vec<_>>();
+    assert_eq!(names(&step), ["schedule", "advance", "extract", "apply", "walls", "ground", "other"]);
+    assert_eq!(names(&frame), [&["commands"], &names(&step)[..]].concat());
+    let total: Duration = frame.iter().map(|stage| stage.1).sum();
+    assert!(Duration::ZERO < total && total <= elapsed);
+    assert!(timed.crowd_mut().step_timed(-1.0).is_err());
+    assert_eq!(timed.crowd().hash(), scenario.start(Options::new()).unwrap().run().unwrap().hash());
 }

@@ -1,6 +1,8 @@
 //! Every integration test, in one binary so that it links once.
 
 mod bench;
+mod bench_gate;
+mod bench_inputs;
 mod cases;
 mod clip;
 mod clip_data;

@@ -16,6 +16,7 @@ mod locomotion;
 mod montage;
 mod simulation;
 mod snapshot;
+mod timing;
 mod world;
 
 #[pyo3::pymodule]

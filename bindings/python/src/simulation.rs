@@ -66,7 +66,7 @@ pub struct Simulation {
 }
 
 impl Simulation {
-    fn with<T: Send>(
+    pub fn with<T: Send>(
         &self,
         py: Python<'_>,
         work: impl FnOnce(&mut rootstep::Simulation) -> rootstep::Result<T> + Send,

@@ -1,30 +1,35 @@
 //! Measuring one scene, or one pair, at one size on one engine.
 
 use std::fmt::{self, Display};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hdrhistogram::Histogram;
 use serde::{Serialize, Serializer};
 
-use super::report::{Measured, Raced, Settings, Share, Side};
-use super::trace::Trace;
+use super::report::{Measured, Raced, Settings, Share, Side, StageCost};
+use super::source::Source;
+use super::trace::TracedFrame;
+use super::worst::{Slowest, replay};
+use super::{steady, timeline};
 use crate::cli::console::{counted, grouped};
 use crate::crowd::Options;
 use crate::error::{Error, Result};
+use crate::lab::measure::bandwidth::bandwidth;
 use crate::lab::measure::pairs::{self, Pair};
-use crate::lab::measure::{Costs, Estimate, Yardsticks, cost_of_outputs, watched_turn};
-use crate::lab::timer::{COMMANDS, Frame};
-use crate::scenario::{Scenario, Scene, Simulation};
+use crate::lab::measure::traffic::Traffic;
+use crate::lab::measure::{Costs, Estimate};
+use crate::scenario::Scene;
 use crate::simd::Backend;
+use crate::timing::{COMMANDS, OTHER};
+use crate::wording::printable;
 
-const FEWEST_PROFILED: usize = 5;
-const MOST_PROFILED: usize = 1000;
-const TRACED_FRAMES: usize = 3;
+/// How many frames `--trace` has of each case.
+pub(super) const TRACED_FRAMES: u64 = 3;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(super) struct Case {
-    #[serde(serialize_with = "by_name")]
-    pub scene: Scene,
+    /// The name of a built-in scene, or of the user's input.
+    pub scene: String,
     pub agents: u64,
     pub threads: usize,
     pub chunk: usize,
@@ -32,12 +37,67 @@ pub(super) struct Case {
     pub backend: Backend,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 pub(super) struct Race {
     #[serde(serialize_with = "by_name")]
     pub pair: Pair,
+    #[serde(skip)]
+    pub scene: Scene,
     #[serde(flatten)]
     pub case: Case,
+}
+
+/// What one measurement of a case is to do.
+#[derive(Clone, Copy)]
+pub(super) struct Request {
+    /// The wall time for the headline.
+    pub time: Duration,
+    pub dt: f64,
+    pub worst_frames: usize,
+    pub wants_trace: bool,
+}
+
+/// What timing a case gives, by either method.
+pub(super) struct Timing {
+    pub hash: u64,
+    pub memory: usize,
+    /// The agents that `memory` holds.
+    pub agents: usize,
+    /// Those that are worth waking for so many agents.
+    pub threads: usize,
+    pub costs: Costs,
+    pub frames: FrameTimes,
+    pub rounds: usize,
+    pub elapsed: Duration,
+    /// Times in any one unit.
+    pub stages: Vec<(&'static str, f64)>,
+    pub parts: Vec<(&'static str, f64)>,
+    pub traffic: Traffic,
+    pub traced: Vec<TracedFrame>,
+}
+
+/// The nanoseconds of single frames.
+pub(super) struct FrameTimes {
+    histogram: Histogram<u64>,
+    slowest: Slowest,
+}
+
+impl FrameTimes {
+    pub(super) fn new() -> Result<Self> {
+        const DAY: u64 = 86_400_000_000_000;
+        let histogram = Histogram::new_with_max(DAY, 3).map_err(|cause| Error::limit(cause.to_string()))?;
+        Ok(Self { histogram, slowest: Slowest::new() })
+    }
+
+    /// `frame` is the number that the simulation had reached by its end.
+    pub(super) fn add(&mut self, frame: u64, nanoseconds: u64) {
+        self.histogram.saturating_record(nanoseconds);
+        self.slowest.add(frame, nanoseconds);
+    }
+
+    fn milliseconds(&self, quantile: f64) -> f64 {
+        self.histogram.value_at_quantile(quantile) as f64 / 1e6
+    }
 }
 
 fn by_name<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, S::Error> {
@@ -45,14 +105,14 @@ fn by_name<S: Serializer>(value: &impl Display, serializer: S) -> Result<S::Ok, 
 }
 
 impl Case {
-    fn options(&self) -> Options {
+    pub(super) fn options(&self) -> Options {
         Options::new().backend(self.backend).threads(self.threads).chunk(self.chunk)
     }
 
     /// Its scene, size, threads, chunk and back end, in words.
     pub(super) fn words(&self) -> [String; 5] {
         [
-            self.scene.to_string(),
+            printable(&self.scene),
             counted(self.agents, "agent"),
             counted(self.threads as u64, "thread"),
             if self.chunk == 0 { "default chunks".into() } else { format!("chunks of {}", grouped(self.chunk as u64)) },
@@ -60,30 +120,34 @@ impl Case {
         ]
     }
 
-    pub(super) fn measure(&self, settings: &Settings, trace: Option<&mut Trace>) -> Result<Measured> {
-        let scenario = Scenario::scene(self.scene).agents(self.agents).seed(settings.seed).dt(&[settings.dt]);
-        let mut simulation = scenario.frames(settings.hash_frames).start(self.options())?;
-        let crowd = simulation.run()?;
-        let (hash, memory) = (crowd.hash(), crowd.memory());
-
-        let (costs, frames) = whole_frames(&mut simulation, settings)?;
-        let (ns, milliseconds) = (costs.engine.value, |quantile| frames.value_at_quantile(quantile) as f64 / 1e6);
-        let stages = Share::out(ns, stage_times(&mut simulation, settings.time() / 5)?);
-        if let Some(trace) = trace {
-            let frames = (0..TRACED_FRAMES).map(|_| Frame::record(&mut simulation)).collect::<Result<Vec<_>>>()?;
-            trace.add(&self.to_string(), &frames);
-        }
-        let parts = if self.scene == Scene::Plain { part_times(&mut simulation, settings)? } else { Vec::new() };
-        Ok(Measured {
-            case: *self,
+    /// Its figures, and the frames for `--trace`.
+    pub(super) fn measure(&self, source: &Source, request: Request) -> Result<(Measured, Vec<TracedFrame>)> {
+        let time = if source.is_timeline { timeline::time } else { steady::time };
+        let timing = time(self, source, request)?;
+        let Timing { costs, frames, traffic, .. } = timing;
+        let replayed = match request.worst_frames {
+            0 => None,
+            count => Some(replay(source.start(Some(self.agents), self.options())?, &frames.slowest, count)?),
+        };
+        // A byte in a nanosecond is a gigabyte in a second.
+        let bandwidth = bandwidth(timing.memory, timing.threads, request.time / 20)?;
+        let ns = costs.engine.value;
+        let stages = Share::out(ns, timing.stages).into_iter().map(|time| stage_cost(time, &traffic, bandwidth));
+        let stages: Vec<_> = stages.collect();
+        let commands = stages.iter().find(|stage| stage.time.name == COMMANDS);
+        let measured = Measured {
+            case: self.clone(),
             ns_per_agent: ns,
             noise: costs.engine.noise,
-            p50_ms: milliseconds(0.5),
-            p99_ms: milliseconds(0.99),
-            max_ms: milliseconds(1.0),
-            mean_ms: frames.mean() / 1e6,
-            timed_frames: frames.len(),
-            bytes_per_agent: memory as f64 / self.agents as f64,
+            p50_ms: frames.milliseconds(0.5),
+            p99_ms: frames.milliseconds(0.99),
+            max_ms: frames.milliseconds(1.0),
+            mean_ms: frames.histogram.mean() / 1e6,
+            replayed_p99_ms: replayed.as_ref().and_then(|replayed| replayed.p99_ms),
+            timed_frames: frames.histogram.len(),
+            rounds: timing.rounds,
+            timed_seconds: timing.elapsed.as_secs_f64(),
+            bytes_per_agent: timing.memory as f64 / timing.agents as f64,
             per_entity_ns: costs.per_entity.value,
             per_entity_baked_ns: costs.per_entity_baked.value,
             streaming_ns: costs.streaming.value,
@@ -91,12 +155,25 @@ impl Case {
             speedup: costs.per_entity.value / ns,
             speedup_baked: costs.per_entity_baked.value / ns,
             times_streaming: ns / costs.streaming.value,
-            commands_share: stages.iter().find(|stage| stage.name == COMMANDS).map_or(0.0, |stage| stage.share),
-            hash: format!("{hash:016x}"),
+            commands_share: commands.map_or(0.0, |stage| stage.time.share),
+            hash: format!("{:016x}", timing.hash),
+            bandwidth_gb_s: bandwidth,
+            bytes_moved_per_agent: traffic.total(),
+            bandwidth_share: traffic.total() / ns / bandwidth,
             stages,
-            parts: Share::out(ns, parts),
-        })
+            parts: Share::out(ns, timing.parts),
+            worst_frames: replayed.map_or(Vec::new(), |replayed| replayed.worst),
+            is_timeline: source.is_timeline,
+        };
+        Ok((measured, timing.traced))
     }
+}
+
+/// `bandwidth` is in bytes a nanosecond.
+fn stage_cost(time: Share, traffic: &Traffic, bandwidth: f64) -> StageCost {
+    let bytes = (![COMMANDS, OTHER].contains(&time.name)).then(|| traffic.of(time.name));
+    let share = bytes.filter(|_| time.ns_per_agent > 0.0).map(|bytes| bytes / time.ns_per_agent / bandwidth);
+    StageCost { time, bytes_moved_per_agent: bytes, bandwidth_share: share }
 }
 
 impl Display for Case {
@@ -107,46 +184,10 @@ impl Display for Case {
     }
 }
 
-/// The headline figures, with no stage timer, and the nanoseconds of each frame that was timed.
-fn whole_frames(simulation: &mut Simulation, settings: &Settings) -> Result<(Costs, Histogram<u64>)> {
-    const DAY: u64 = 86_400_000_000_000;
-    let mut frames = Histogram::new_with_max(DAY, 3).map_err(|cause| Error::limit(cause.to_string()))?;
-    let mut engine = |simulation: &mut Simulation| {
-        let step = || simulation.step().map(|()| simulation.crowd().len());
-        watched_turn(step, |frame| frames.saturating_record(frame.as_nanos() as u64))
-    };
-    let mut yardsticks = Yardsticks::new(simulation.crowd())?;
-    let costs = yardsticks.against(simulation, Simulation::crowd_mut, &mut engine, settings.dt, settings.time())?;
-    Ok((costs, frames))
-}
-
-/// Each stage's median time, over further frames.
-fn stage_times(simulation: &mut Simulation, time: Duration) -> Result<Vec<(String, f64)>> {
-    let (start, mut frames) = (Instant::now(), Vec::new());
-    while frames.len() < FEWEST_PROFILED || (frames.len() < MOST_PROFILED && start.elapsed() < time) {
-        frames.push(Frame::record(simulation)?.stages());
-    }
-    let median = |name: &String| {
-        let time =
-            |frame: &Vec<(String, f64)>| frame.iter().find(|stage| stage.0 == *name).map_or(0.0, |stage| stage.1);
-        Estimate::of(&frames.iter().map(time).collect::<Vec<_>>()).value
-    };
-    let fullest = frames.iter().max_by_key(|frame| frame.len());
-    Ok(fullest.into_iter().flatten().map(|(name, _)| (name.clone(), median(name))).collect())
-}
-
-/// What the plain kernel's transforms cost, and what each output adds.
-fn part_times(simulation: &mut Simulation, settings: &Settings) -> Result<Vec<(String, f64)>> {
-    let [bare, deltas, all] = cost_of_outputs(simulation.crowd_mut(), settings.dt, settings.time() / 2)?;
-    let parts =
-        [("transforms", bare.value), ("deltas", deltas.value - bare.value), ("poses", all.value - deltas.value)];
-    Ok(parts.map(|(name, time)| (name.to_owned(), time.max(0.0))).into())
-}
-
 impl Race {
     pub(super) fn measure(&self, settings: &Settings) -> Result<Raced> {
-        let Self { pair, case } = *self;
-        let mut sides = pair.sides(case.scene, case.agents, settings.seed, case.options())?;
+        let Self { pair, scene, case } = self;
+        let mut sides = pair.sides(*scene, case.agents, settings.seed, case.options())?;
         let times = pairs::race(&mut sides, settings.time())?;
         let side = |(side, time): (&pairs::Side, &Estimate)| Side {
             name: side.name,
@@ -154,6 +195,6 @@ impl Race {
             noise: time.noise,
             ratio: time.value / times[0].value,
         };
-        Ok(Raced { race: *self, sides: sides.iter().zip(&times).map(side).collect() })
+        Ok(Raced { race: self.clone(), sides: sides.iter().zip(&times).map(side).collect() })
     }
 }

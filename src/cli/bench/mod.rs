@@ -5,75 +5,159 @@ mod case;
 mod compare;
 mod plot;
 mod report;
+mod source;
+mod steady;
 mod table;
+mod timeline;
 mod trace;
+mod verdict;
+mod worst;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 pub(super) use self::args::Args;
-use self::case::{Case, Race};
-use self::compare::Saved;
-use self::report::{Machine, Report};
+use self::args::Plan;
+use self::case::{Case, Request};
+use self::compare::{Change, Gate};
+use self::report::{Machine, Measured, Report};
+use self::source::Source;
 use self::trace::Trace;
+use self::verdict::Verdict;
 use super::file_kind::FileKind;
 use super::{Outcome, console, paths};
 use crate::error::Result;
 
-pub(super) fn execute(args: &Args) -> Result<Outcome> {
-    let (cases, races) = args.plan()?;
-    let saved = args.compare.as_deref().map(|path| Saved::read(path, &cases)).transpose()?;
-    let outputs =
-        [(&args.save, FileKind::BenchResult), (&args.plot, FileKind::Unread), (&args.trace, FileKind::Unread)];
-    let outputs: Vec<_> = outputs.into_iter().filter_map(|(path, kind)| Some((path.as_deref()?, kind))).collect();
-    args.plot.as_deref().map(paths::check_svg).transpose()?;
-    paths::check_outputs(&outputs, args.compare.as_deref().as_slice())?;
+/// How many times `--strict` may measure a case, each for twice as long as the last.
+const MOST_ATTEMPTS: usize = 3;
 
-    let (mut report, trace) = measure(args, &cases, &races, saved.as_ref())?;
+#[derive(Default)]
+struct Traces {
+    usual: Trace,
+    worst: Trace,
+}
+
+pub(super) fn execute(args: &Args) -> Result<Outcome> {
+    let plan = args.plan()?;
+    let cases: Vec<_> = plan.cases.iter().map(|(case, _)| case).collect();
+    let read = |path| Gate::read(path, &cases, &plan.settings, args.tolerance, args.strict);
+    let gate = args.compare.as_deref().map(read).transpose()?;
+    check_paths(args, &plan)?;
+
+    let (mut report, traces) = measure(args, plan, gate.as_ref())?;
     report.warnings = report.doubts();
-    report.warnings.extend(saved.iter().flat_map(|saved| saved.doubts(&report)).collect::<Vec<_>>());
+    report.warnings.extend(gate.iter().flat_map(|gate| gate.doubts(&report)).collect::<Vec<_>>());
     if args.json {
         console::print_json(&report)?;
     } else {
         console::print(table::text(&report))?;
     }
     report.warnings.iter().for_each(console::warn);
-    write_files(args, &report, &trace)?;
-
-    let mut outcome = Outcome::Success;
-    for change in report.comparison.iter().filter(|change| change.regressed) {
-        console::note(format_args!("regression: {change}"));
-        outcome = Outcome::Failed;
-    }
-    Ok(outcome)
+    write_files(args, &report, &traces)?;
+    Ok(announce(&report.comparison))
 }
 
-fn measure(args: &Args, cases: &[Case], races: &[Race], saved: Option<&Saved>) -> Result<(Report, Trace)> {
-    let (mut report, mut trace) = (Report::new(Machine::this(), args.settings()), Trace::default());
-    let bar = console::progress((cases.len() + races.len()) as u64, "cases");
-    for case in cases {
+fn check_paths(args: &Args, plan: &Plan) -> Result<()> {
+    let outputs = [
+        (&args.save, FileKind::BenchResult),
+        (&args.plot, FileKind::Unread),
+        (&args.trace, FileKind::Unread),
+        (&args.trace_worst, FileKind::Unread),
+    ];
+    let outputs: Vec<_> = outputs.into_iter().filter_map(|(path, kind)| Some((path.as_deref()?, kind))).collect();
+    args.plot.as_deref().map(paths::check_svg).transpose()?;
+    let sources = plan.cases.first().into_iter().flat_map(|(_, source)| &source.scenario.sources);
+    let inputs = args.inputs.iter().chain(&args.compare).chain(&args.resume).chain(sources);
+    paths::check_outputs(&outputs, &inputs.map(PathBuf::as_path).collect::<Vec<_>>())
+}
+
+fn measure(args: &Args, plan: Plan, gate: Option<&Gate>) -> Result<(Report, Traces)> {
+    let request = Request {
+        time: plan.settings.time(),
+        dt: plan.settings.dt,
+        worst_frames: args.worst.into(),
+        wants_trace: args.trace.is_some(),
+    };
+    let mut report = Report::new(Machine::this(), plan.settings);
+    let mut traces = Traces::default();
+    let bar = console::progress((plan.cases.len() + plan.races.len()) as u64, "cases");
+    for (case, source) in &plan.cases {
         bar.set_message(case.to_string());
         bar.tick();
-        let mut result = case.measure(&report.settings, args.trace.as_ref().map(|_| &mut trace))?;
-        if let Some(saved) = saved {
-            // A slow spell of the machine seldom comes twice, and a regression does.
-            if saved.change(&result, args.tolerance).is_some_and(|change| change.regressed) {
-                result = case.measure(&report.settings, None)?;
-            }
-            report.comparison.extend(saved.change(&result, args.tolerance));
+        let (mut result, traced) = case.measure(source, request)?;
+        if let Some(gate) = gate {
+            report.comparison.extend(judge(gate, case, source, request, &mut result)?);
+        }
+        traces.usual.add(&case.to_string(), &traced);
+        let worst: Vec<_> = result.worst_frames.iter_mut().filter_map(|frame| frame.traced.take()).collect();
+        if args.trace_worst.is_some() {
+            traces.worst.add(&case.to_string(), &worst);
         }
         report.results.push(result);
         bar.inc(1);
     }
-    for race in races {
+    for race in &plan.races {
         bar.set_message(race.pair.to_string());
         bar.tick();
         report.pairs.push(race.measure(&report.settings)?);
         bar.inc(1);
     }
-    Ok((report, trace))
+    Ok((report, traces))
 }
 
-fn write_files(args: &Args, report: &Report, trace: &Trace) -> Result<()> {
+/// Compares a result with the saved one. While that is in doubt, a new measurement takes the result's place.
+///
+/// A slow spell of the machine seldom comes twice, and a regression does.
+fn judge(
+    gate: &Gate,
+    case: &Case,
+    source: &Source,
+    mut request: Request,
+    result: &mut Measured,
+) -> Result<Option<Change>> {
+    let Some(mut change) = gate.change(result) else { return Ok(None) };
+    request.wants_trace = false;
+    for attempts in 2..=MOST_ATTEMPTS {
+        if change.is_certain() {
+            break;
+        }
+        if gate.is_strict {
+            request.time = Duration::from_secs_f64(2.0 * result.timed_seconds);
+        }
+        *result = case.measure(source, request)?.0;
+        let Some(mut next) = gate.change(result) else { break };
+        next.attempts = attempts;
+        next.confirm_with(&change);
+        change = next;
+        if change.regressed {
+            break;
+        }
+    }
+    Ok(Some(change))
+}
+
+/// Says on standard error what did not pass.
+fn announce(changes: &[Change]) -> Outcome {
+    for Change { case, checks, .. } in changes {
+        for check in checks {
+            match check.verdict {
+                Verdict::Passed => {}
+                Verdict::Undecided => console::note(format_args!("undecided: {case} {}", check.text)),
+                Verdict::Failed => console::note(format_args!("regression: {case} {}", check.text)),
+            }
+        }
+    }
+    match changes.iter().map(|change| change.verdict).max() {
+        None | Some(Verdict::Passed) => Outcome::Success,
+        Some(Verdict::Failed) => Outcome::Failed,
+        Some(Verdict::Undecided) => {
+            console::note("  help: too noisy to decide; stop other programs, or raise --seconds here and when saving");
+            Outcome::Undecided
+        }
+    }
+}
+
+fn write_files(args: &Args, report: &Report, traces: &Traces) -> Result<()> {
     let write = |path: &Path, text: String| paths::write(path, text.as_bytes());
     if let Some(path) = &args.save {
         write(path, console::json(report)? + "\n")?;
@@ -81,5 +165,8 @@ fn write_files(args: &Args, report: &Report, trace: &Trace) -> Result<()> {
     if let Some(path) = &args.plot {
         write(path, plot::draw(report))?;
     }
-    args.trace.as_deref().map_or(Ok(()), |path| write(path, trace.json()))
+    if let Some(path) = &args.trace {
+        write(path, traces.usual.json())?;
+    }
+    args.trace_worst.as_deref().map_or(Ok(()), |path| write(path, traces.worst.json()))
 }

@@ -87,7 +87,7 @@ impl Plot {
 
 /// A line for each case but for its size, and the yardsticks of the first. There must be a result.
 pub(super) fn draw(report: &Report) -> String {
-    let sizeless = |result: &Measured| Case { agents: 0, ..result.case };
+    let sizeless = |result: &Measured| Case { agents: 0, ..result.case.clone() };
     let mut lines: Vec<Vec<&Measured>> = Vec::new();
     for result in &report.results {
         match lines.iter_mut().find(|line| sizeless(line[0]) == sizeless(result)) {
@@ -99,7 +99,7 @@ pub(super) fn draw(report: &Report) -> String {
     let labels = Labels::new(&lines.iter().map(|line| sizeless(line[0])).collect::<Vec<_>>());
     let names: Vec<_> = lines.iter().map(|line| labels.of(&line[0].case).join(", ")).collect();
 
-    let letters = names.iter().map(String::len).max().unwrap_or(0).max(14) + "Timed with :".len();
+    let letters = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).max(14) + "Timed with :".len();
     let width = CORNER[0] + SIZE[0] + 40.0 + 7.0 * letters as f64;
     let height = CORNER[1] + (SIZE[1] + 52.0).max(18.0 * (lines.len() + 6) as f64);
     let yardsticks = lines[0].iter().flat_map(|result| YARDSTICKS.map(|(_, _, ns)| ns(result)));

@@ -26,24 +26,17 @@ pub(in crate::cli) struct Args {
     /// How many agents; a scenario's groups keep their proportions [default: 100000, or the scenario's]
     #[arg(long, value_name = "N", value_parser = parse_count)]
     agents: Option<u64>,
-    /// How many walls the scenes walls and city have [default: 1000]
-    #[arg(long, value_name = "N", value_parser = parse_count)]
-    walls: Option<u64>,
     /// The seed of every random choice [default: 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Seconds in a frame, such as 0.02 or 1/60; a list between commas repeats [default: 1/60]
-    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = parse_dt_list)]
-    dt: Option<FrameTimes>,
     /// How many frames to run; after --resume, how many more [default: 600]
     #[arg(long, value_name = "N", value_parser = parse_count)]
     frames: Option<u64>,
     /// How long to run, in simulated time
     #[arg(long, conflicts_with = "frames")]
     seconds: Option<f64>,
-    /// Run only part I, from 0, of N; the parts' hashes add up to the whole's
-    #[arg(long, value_name = "I/N", allow_hyphen_values = true, value_parser = parse_shard)]
-    shard: Option<(u64, u64)>,
+    #[command(flatten)]
+    changes: ScenarioFlags,
     /// Go on from a snapshot of the same scenario
     #[arg(long, value_name = "SNAPSHOT")]
     pub(super) resume: Option<PathBuf>,
@@ -56,9 +49,6 @@ pub(in crate::cli) struct Args {
     /// Print the report as one JSON object
     #[arg(long)]
     pub(super) json: bool,
-    /// Take long steps whole, and not in parts of 1/30 s: faster, but blends, steering and walls are less exact
-    #[arg(long)]
-    coarse: bool,
     /// Threads to step on [default: one for each core]
     #[arg(long, value_name = "N", help_heading = "Processor")]
     threads: Option<usize>,
@@ -74,8 +64,35 @@ pub(in crate::cli) struct Args {
     clips: ClipFlags,
 }
 
-#[derive(Clone, Debug)]
+/// The flags that change a scenario, and mean the same to every command that runs one.
+#[derive(clap::Args, Debug, Default, PartialEq)]
+#[command(about = None, long_about = None)]
+pub(in crate::cli) struct ScenarioFlags {
+    /// How many walls the scenes walls and city have [default: 1000]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    pub walls: Option<u64>,
+    /// Seconds in a frame, such as 0.02 or 1/60; a list between commas repeats [default: 1/60]
+    #[arg(long, value_name = "SECONDS", allow_hyphen_values = true, value_parser = parse_dt_list)]
+    dt: Option<FrameTimes>,
+    /// Run only part I, from 0, of N; the parts' hashes add up to the whole's
+    #[arg(long, value_name = "I/N", allow_hyphen_values = true, value_parser = parse_shard)]
+    shard: Option<(u64, u64)>,
+    /// Take long steps whole, and not in parts of 1/30 s: faster, but blends, steering and walls are less exact
+    #[arg(long)]
+    pub coarse: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
 struct FrameTimes(Vec<f64>);
+
+impl ScenarioFlags {
+    /// Lays them over a scenario. `coarse` is left to the crowd's options.
+    pub(in crate::cli) fn apply(&self, mut scenario: Scenario) -> Scenario {
+        scenario = self.walls.into_iter().fold(scenario, Scenario::walls);
+        scenario = self.dt.iter().fold(scenario, |scenario, dt| scenario.dt(&dt.0));
+        self.shard.into_iter().fold(scenario, |scenario, (index, count)| scenario.shard(index, count))
+    }
+}
 
 impl Args {
     pub(super) fn options(&self) -> Options {
@@ -83,52 +100,60 @@ impl Args {
             .backend(self.backend)
             .threads(self.threads.unwrap_or(0))
             .chunk(self.chunk.unwrap_or(0))
-            .coarse(self.coarse)
+            .coarse(self.changes.coarse)
     }
 
     /// The input, with the flags laid over it. With no input, a snapshot names its own scene.
     pub(super) fn scenario(&self, snapshot: Option<&Snapshot>) -> Result<Scenario> {
-        let mut scenario = self.input(snapshot)?;
-        scenario.warnings().iter().for_each(console::warn);
+        let mut scenario = read_input(&self.inputs, self.scene, snapshot, &self.clips)?;
         scenario = self.agents.into_iter().fold(scenario, Scenario::agents);
-        scenario = self.walls.into_iter().fold(scenario, Scenario::walls);
         scenario = self.seed.into_iter().fold(scenario, Scenario::seed);
         scenario = self.frames.into_iter().fold(scenario, Scenario::frames);
         scenario = self.seconds.into_iter().fold(scenario, Scenario::seconds);
-        scenario = self.dt.iter().fold(scenario, |scenario, dt| scenario.dt(&dt.0));
-        Ok(self.shard.into_iter().fold(scenario, |scenario, (index, count)| scenario.shard(index, count)))
+        Ok(self.changes.apply(scenario))
     }
+}
 
-    fn input(&self, snapshot: Option<&Snapshot>) -> Result<Scenario> {
-        let is_scenario = |path: &Path| path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"));
-        match &self.inputs[..] {
-            [] => {
-                self.clips.refuse_for("a built-in scene")?;
-                Ok(Scenario::scene(self.scene.or_else(|| Scene::of(snapshot?)).unwrap_or_default()))
-            }
-            [path] if is_scenario(path) => self.clips.refuse_for("a scenario").and_then(|()| Scenario::read(path)),
-            [path] if is_bank(path) => {
-                self.clips.refuse_for("a bank")?;
-                Ok(on_clips(Bank::read(path)?, &self.inputs, &[path]))
-            }
-            [path] if !path.exists() && path.to_str().is_some_and(|name| name.parse::<Scene>().is_ok()) => {
-                let help = format!("for the built-in scene, write --scene {}", path.display());
-                Err(Error::argument("there is no such file").at(path.display()).with_help(help))
-            }
-            paths => {
-                if let Some(path) = paths.iter().find(|path| is_scenario(path)) {
-                    return Err(Error::argument("a scenario must be the only input")
-                        .at(path.display())
-                        .with_help("name clip files in its [[clip]] tables"));
-                }
-                let inputs = Inputs::read(paths, false, &self.clips)?;
-                inputs.refuse_errors()?;
-                inputs.print_warnings();
-                let clips: Vec<_> = inputs.clips().map(|(_, clip)| clip.clone()).collect();
-                Ok(on_clips(Bank::new(&clips)?, paths, &inputs.sources()))
-            }
+pub(in crate::cli) fn is_scenario(path: &Path) -> bool {
+    path.extension().is_some_and(|end| end.eq_ignore_ascii_case("toml"))
+}
+
+/// Reads a scenario, a bank or clips, and prints their warnings. With none of those it is `scene`, or else the snapshot's.
+pub(in crate::cli) fn read_input(
+    inputs: &[PathBuf],
+    scene: Option<Scene>,
+    snapshot: Option<&Snapshot>,
+    clips: &ClipFlags,
+) -> Result<Scenario> {
+    let scenario = match inputs {
+        [] => {
+            clips.refuse_for("a built-in scene")?;
+            Ok(Scenario::scene(scene.or_else(|| Scene::of(snapshot?)).unwrap_or_default()))
         }
-    }
+        [path] if is_scenario(path) => clips.refuse_for("a scenario").and_then(|()| Scenario::read(path)),
+        [path] if is_bank(path) => {
+            clips.refuse_for("a bank")?;
+            Ok(on_clips(Bank::read(path)?, inputs, &[path]))
+        }
+        [path] if !path.exists() && path.to_str().is_some_and(|name| name.parse::<Scene>().is_ok()) => {
+            let help = format!("for the built-in scene, write --scene {}", path.display());
+            Err(Error::argument("there is no such file").at(path.display()).with_help(help))
+        }
+        paths => {
+            if let Some(path) = paths.iter().find(|path| is_scenario(path)) {
+                return Err(Error::argument("a scenario must be the only input")
+                    .at(path.display())
+                    .with_help("name clip files in its [[clip]] tables"));
+            }
+            let inputs = Inputs::read(paths, false, clips)?;
+            inputs.refuse_errors()?;
+            inputs.print_warnings();
+            let clips: Vec<_> = inputs.clips().map(|(_, clip)| clip.clone()).collect();
+            Ok(on_clips(Bank::new(&clips)?, paths, &inputs.sources()))
+        }
+    }?;
+    scenario.warnings().iter().for_each(console::warn);
+    Ok(scenario)
 }
 
 /// The plain scene on a user's clips, named after the inputs.

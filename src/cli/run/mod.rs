@@ -7,7 +7,7 @@ mod report;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub(super) use self::args::Args;
+pub(super) use self::args::{Args, ScenarioFlags, is_scenario, read_input};
 use self::odometer::Odometer;
 use self::report::Report;
 use super::file_kind::FileKind;
@@ -76,12 +76,21 @@ struct Tally {
     agent_steps: u64,
     /// In the crowd's steps alone.
     stepping: Duration,
+    /// In the scenario's commands.
+    commanding: Duration,
     odometer: Odometer,
 }
 
 fn play(simulation: &mut Simulation, files: &mut Files, interrupt: &Interrupt) -> Result<Tally> {
     let odometer = Odometer::new(simulation.crowd());
-    let mut tally = Tally { frames: 0, seconds: 0.0, agent_steps: 0, stepping: Duration::ZERO, odometer };
+    let mut tally = Tally {
+        frames: 0,
+        seconds: 0.0,
+        agent_steps: 0,
+        stepping: Duration::ZERO,
+        commanding: Duration::ZERO,
+        odometer,
+    };
     let (bar, start) = (console::progress(simulation.frames_left(), "frames"), simulation.time());
     loop {
         let last = simulation.frames_left() == 0 || interrupt.asked();
@@ -89,7 +98,9 @@ fn play(simulation: &mut Simulation, files: &mut Files, interrupt: &Interrupt) -
         if last {
             return Ok(Tally { seconds: simulation.time() - start, ..tally });
         }
+        let frame_began = Instant::now();
         simulation.step_with(|crowd, dt| {
+            tally.commanding += frame_began.elapsed();
             tally.odometer.before_step(crowd);
             let began = Instant::now();
             crowd.step(dt)?;

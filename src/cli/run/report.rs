@@ -1,6 +1,7 @@
 //! What `run` prints at its end, as text or as JSON.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -22,6 +23,8 @@ pub(super) struct Report {
     threads: u64,
     ns_per_agent: f64,
     ms_per_frame: f64,
+    ns_per_agent_with_commands: f64,
+    ms_per_frame_with_commands: f64,
     mean_distance_m: f64,
     #[serde(skip)]
     sampled: u64,
@@ -32,8 +35,9 @@ pub(super) struct Report {
 
 impl Report {
     pub(super) fn new(scenario: String, simulation: &Simulation, tally: &Tally, events_lost: Option<u64>) -> Self {
-        let (crowd, nanoseconds) = (simulation.crowd(), tally.stepping.as_nanos() as f64);
-        let mean = |count: u64| if count == 0 { 0.0 } else { nanoseconds / count as f64 };
+        let crowd = simulation.crowd();
+        let with_commands = tally.stepping + tally.commanding;
+        let mean = |time: Duration, count: u64| if count == 0 { 0.0 } else { time.as_nanos() as f64 / count as f64 };
         Self {
             scenario,
             agents: crowd.len() as u64,
@@ -45,8 +49,10 @@ impl Report {
             shard: simulation.shard(),
             backend: crowd.backend().to_string(),
             threads: crowd.threads() as u64,
-            ns_per_agent: mean(tally.agent_steps),
-            ms_per_frame: mean(tally.frames) / 1e6,
+            ns_per_agent: mean(tally.stepping, tally.agent_steps),
+            ms_per_frame: mean(tally.stepping, tally.frames) / 1e6,
+            ns_per_agent_with_commands: mean(with_commands, tally.agent_steps),
+            ms_per_frame_with_commands: mean(with_commands, tally.frames) / 1e6,
             mean_distance_m: tally.odometer.mean_metres(),
             sampled: tally.odometer.sampled() as u64,
             events_lost,
@@ -65,8 +71,10 @@ impl fmt::Display for Report {
         if self.last_frame != self.frames {
             write!(f, ", up to frame {}", grouped(self.last_frame))?;
         }
-        write!(f, "\n  speed     {:.2} ns an agent, {:.3} ms a frame", self.ns_per_agent, self.ms_per_frame)?;
+        write!(f, "\n  speed     {:.2} ns an agent, {:.3} ms a frame in steps", self.ns_per_agent, self.ms_per_frame)?;
         write!(f, " ({}, {})", self.backend, counted(self.threads, "thread"))?;
+        write!(f, "\n            {:.2} ns an agent, ", self.ns_per_agent_with_commands)?;
+        write!(f, "{:.3} ms a frame with commands", self.ms_per_frame_with_commands)?;
         write!(f, "\n  distance  {:.2} m an agent", self.mean_distance_m)?;
         if self.sampled < self.agents {
             write!(f, ", over a sample of {}", grouped(self.sampled))?;

@@ -1,6 +1,8 @@
 //! Timing several things in short turns, so that a busy machine slows them alike.
 
+pub mod bandwidth;
 pub mod pairs;
+pub mod traffic;
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -135,15 +137,41 @@ pub struct Costs {
     pub streaming: Estimate,
 }
 
+/// How many threads a yardstick for this crowd runs on.
+pub fn useful_threads(crowd: &Crowd) -> usize {
+    if crowd.len() > SMALL_CROWD { crowd.threads() } else { 1 }
+}
+
+fn streaming_turn(crowd: &mut Crowd, pool: Option<&ThreadPool>, length: Duration) -> Result<f64> {
+    let step = || {
+        match pool {
+            Some(pool) => pool.install(|| stream(crowd, true))?,
+            None => stream(crowd, false)?,
+        }
+        Ok(crowd.len())
+    };
+    turn_of(length, step, |_| {})
+}
+
 impl Yardsticks {
     /// Copies the crowd into both baselines.
     pub fn new(crowd: &Crowd) -> Result<Self> {
-        let threads = if crowd.len() > SMALL_CROWD { crowd.threads() } else { 1 };
+        let threads = useful_threads(crowd);
         Ok(Self {
             per_entity: Walk(Baseline::new(crowd, BASELINE_AGENTS)?, 0),
             baked: Walk(Baseline::new(crowd, BASELINE_AGENTS)?, 0),
             pool: (threads > 1).then(|| start_pool(threads)).transpose()?,
         })
+    }
+
+    /// Gives a turn to the per-entity loop, to the baked loop and to the streaming limit, which spoils the crowd's outputs.
+    pub fn round(&mut self, crowd: &mut Crowd, dt: f64) -> Result<[f64; 3]> {
+        let pool = self.pool.as_ref();
+        Ok([
+            self.per_entity.turn(pool, dt, TURN)?,
+            self.baked.turn(pool, dt, TURN)?,
+            streaming_turn(crowd, pool, TURN)?,
+        ])
     }
 
     /// Times `engine` in turns with the yardsticks. `crowd` finds the crowd in the subject.
@@ -156,17 +184,7 @@ impl Yardsticks {
         time: Duration,
     ) -> Result<Costs> {
         let (pool, length) = (self.pool.as_ref(), Cell::new(TURN));
-        let mut streaming = |subject: &mut S| {
-            let crowd = crowd(subject);
-            let step = || {
-                match pool {
-                    Some(pool) => pool.install(|| stream(crowd, true))?,
-                    None => stream(crowd, false)?,
-                }
-                Ok(crowd.len())
-            };
-            turn_of(length.get(), step, |_| {})
-        };
+        let mut streaming = |subject: &mut S| streaming_turn(crowd(subject), pool, length.get());
         let mut engine = |subject: &mut S| {
             let ns = engine(subject)?;
             length.set(Duration::from_nanos((ns * crowd(subject).len() as f64) as u64).clamp(TURN, LONGEST_TURN));

@@ -18,6 +18,8 @@ pub(super) struct Action {
     pub line: Line,
     /// Its place among the file's commands.
     pub order: usize,
+    /// Its `do`, as written.
+    pub word: String,
     pub time: f64,
     /// Every command has one, unless it is for walls or the bank.
     pub group: Option<usize>,
@@ -212,7 +214,8 @@ impl Action {
         };
         let is_fixed_target = !matches!(command, Command::Teleport(_) | Command::Warp(_, Some(_)));
         let position = table.optional("position", Value::vector)?.filter(|_| is_fixed_target);
-        Ok(Self { line: table.line, order, time, group, command, target: position.map(|[x, _, z]| [x, z]) })
+        let word = word.text()?.to_owned();
+        Ok(Self { line: table.line, order, word, time, group, command, target: position.map(|[x, _, z]| [x, z]) })
     }
 }
 

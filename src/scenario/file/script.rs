@@ -323,6 +323,17 @@ impl Director for FileRun {
         batches.try_for_each(|batch| self.give_batch(batch, crowd, roster)).map_err(|error| error.at(&self.script.name))
     }
 
+    fn describe(&self, since: Option<f64>, now: f64) -> Vec<String> {
+        let given = since.map_or(0, |since| self.script.due_by(since).len());
+        let describe = |Action { word, line, group, .. }: &Action| match group
+            .and_then(|group| self.script.groups[group].name.as_deref())
+        {
+            Some(group) => format!("{word} `{group}` ({line})"),
+            None => format!("{word} ({line})"),
+        };
+        self.script.due_by(now).iter().skip(given).map(describe).collect()
+    }
+
     fn has_offsets(&self) -> bool {
         self.script.actions.iter().any(|action| matches!(action.command, Command::Offset(_)))
     }

@@ -167,6 +167,10 @@ impl Director for SceneRun {
         self.turns.iter().try_for_each(|turns| turns.give(self, crowd, roster, since, now))
     }
 
+    fn describe(&self, since: Option<f64>, now: f64) -> Vec<String> {
+        self.turns.iter().filter_map(|turns| turns.describe(self, since, now)).collect()
+    }
+
     fn has_offsets(&self) -> bool {
         matches!(self.scene, Scene::Offset | Scene::City)
     }

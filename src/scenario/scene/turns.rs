@@ -1,6 +1,7 @@
 //! The commands that keep a scene's load up: each agent gets one in every period.
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
 use super::Scene;
 use super::run::SceneRun;
@@ -63,6 +64,33 @@ impl Turns {
         })
     }
 
+    /// The ticks after `since`, up to `now`, whose commands still have an effect.
+    fn ticks(&self, since: Option<f64>, now: f64) -> Range<i64> {
+        let next_tick = |time: f64| (((time + GRACE) * TICKS_PER_SECOND).floor() as i64).saturating_add(1);
+        let lasting = self.lasts.map(|lasts| next_tick(now - lasts));
+        let first = since.map(next_tick).max(lasting).unwrap_or(0);
+        self.schedule.latest(&(first..next_tick(now)))
+    }
+
+    /// The numbers of the agents that get a command at a tick.
+    fn due(&self, run: &SceneRun, tick: i64) -> impl Iterator<Item = u64> {
+        let due = self.schedule.due(tick, run.numbers.clone());
+        due.filter(|&number| run.scene != Scene::City || run.rider_and_driver(number)[0] != number)
+    }
+
+    /// What [`Turns::give`] would give, in words, if anything.
+    pub(super) fn describe(&self, run: &SceneRun, since: Option<f64>, now: f64) -> Option<String> {
+        let command = match self.kind {
+            Kind::Fade => "play",
+            Kind::Montage => "montage",
+            Kind::Push | Kind::Turn => "move",
+            Kind::Steer => "steer",
+            Kind::Dodge(_) => "montage and warp",
+        };
+        let count = self.ticks(since, now).flat_map(|tick| self.due(run, tick)).count();
+        (count > 0).then(|| format!("{command} × {count}"))
+    }
+
     /// Gives the commands of the ticks after `since`, up to `now`.
     ///
     /// One that is given late is shortened to end on time. So are those from before the start, which put the scene
@@ -75,15 +103,10 @@ impl Turns {
         since: Option<f64>,
         now: f64,
     ) -> Result<()> {
-        let next_tick = |time: f64| (((time + GRACE) * TICKS_PER_SECOND).floor() as i64).saturating_add(1);
-        let lasting = self.lasts.map(|lasts| next_tick(now - lasts));
-        let first = since.map(next_tick).max(lasting).unwrap_or(0);
-        for tick in self.schedule.latest(&(first..next_tick(now))) {
+        for tick in self.ticks(since, now) {
             let late = (now - tick as f64 / TICKS_PER_SECOND).max(0.0);
-            let due = self.schedule.due(tick, run.numbers.clone());
-            let due = due.filter(|&number| run.scene != Scene::City || run.rider_and_driver(number)[0] != number);
             let (numbers, ids): (Vec<_>, Vec<_>) =
-                due.filter_map(|number| Some((number, roster.find(crowd, number)?))).unzip();
+                self.due(run, tick).filter_map(|number| Some((number, roster.find(crowd, number)?))).unzip();
             if ids.is_empty() {
                 continue;
             }
