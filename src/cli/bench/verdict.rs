@@ -36,10 +36,12 @@ pub(super) struct Speed {
 }
 
 impl Speed {
-    /// The least and the most by which the machine may have slowed between the runs.
+    /// The change in the machine's times that both yardsticks show, and the most slowing that either does.
+    ///
+    /// The first may be under one: a machine that has become faster would otherwise hide a regression.
     fn drift(&self) -> [f64; 2] {
-        let [a, b] = self.yardsticks.map(|ratio| ratio.clamp(1.0, MOST_DRIFT));
-        [a.min(b), a.max(b)]
+        let [a, b] = self.yardsticks.map(|ratio| ratio.clamp(1.0 / MOST_DRIFT, MOST_DRIFT));
+        [1.0_f64.max(a.min(b)).min(a.max(b)), a.max(b).max(1.0)]
     }
 
     /// The share by which `ratio` may be out. It falls as more rounds are timed.
@@ -59,8 +61,8 @@ impl Speed {
 
     /// Passes or fails only if noise and drift could not account for that. Gives the slowdown at which it would fail, too.
     pub(super) fn strictly(&self, tolerance: f64) -> (Verdict, f64) {
-        let [least_drift, most_drift] = self.drift();
-        let passes_up_to = (1.0 + tolerance) * least_drift / (1.0 + self.error());
+        let [agreed_drift, most_drift] = self.drift();
+        let passes_up_to = (1.0 + tolerance) * agreed_drift / (1.0 + self.error());
         let fails_above = (1.0 + tolerance) * most_drift * (1.0 + self.error());
         let verdict = match self.ratio {
             ratio if ratio <= passes_up_to => Verdict::Passed,
@@ -72,10 +74,10 @@ impl Speed {
 
     /// Judges p99 over the saved p99, as it was `timed` and as it was once the slowest frames had been `replayed`.
     pub(super) fn tail(&self, timed: f64, replayed: f64, tolerance: f64) -> Verdict {
-        let [least_drift, most_drift] = self.drift();
+        let [agreed_drift, most_drift] = self.drift();
         let limit = 1.0 + tolerance.max(TAIL_TOLERANCE);
         match () {
-            () if timed <= limit * least_drift => Verdict::Passed,
+            () if timed <= limit * agreed_drift => Verdict::Passed,
             () if replayed > limit * most_drift => Verdict::Failed,
             () => Verdict::Undecided,
         }
@@ -120,6 +122,13 @@ mod tests {
     fn a_slowdown_is_put_down_to_the_machine_only_if_both_yardsticks_show_it() {
         let verdict = |yardsticks| speed(1.3, [0.0; 2], 9, yardsticks).strictly(0.1).0;
         assert_eq!([[1.0, 1.0], [1.0, 1.3], [1.3, 1.3]].map(verdict), [Failed, Undecided, Passed]);
+    }
+
+    #[test]
+    fn a_faster_machine_does_not_hide_a_slowdown() {
+        let verdict = |ratio, yardsticks| speed(ratio, [0.0; 2], 9, yardsticks).strictly(0.1).0;
+        assert_eq!([0.8, 0.8 * 1.3].map(|ratio| verdict(ratio, [0.7, 0.8])), [Passed, Undecided]);
+        assert_eq!(verdict(1.0, [0.7, 1.0]), Passed);
     }
 
     #[test]
