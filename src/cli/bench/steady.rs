@@ -29,6 +29,11 @@ pub(super) fn time(case: &Case, source: &Source, request: Request) -> Result<Tim
     let memory = crowd.memory();
     let agents = crowd.len();
     let threads = useful_threads(crowd);
+    // Before the timing, so that the same frames are counted on every machine.
+    let mut traffic = Traffic::default();
+    for _ in 0..COUNTED_FRAMES {
+        simulation.step_with(|crowd, dt| traffic.step(crowd, dt))?;
+    }
 
     let mut frames = FrameTimes::new()?;
     let mut rounds = 0;
@@ -36,7 +41,7 @@ pub(super) fn time(case: &Case, source: &Source, request: Request) -> Result<Tim
         rounds += 1;
         timed_turn(simulation, &mut frames)
     };
-    let mut yardsticks = Yardsticks::new(crowd)?;
+    let mut yardsticks = Yardsticks::new(simulation.crowd())?;
     let began = Instant::now();
     let costs = yardsticks.against(&mut simulation, Simulation::crowd_mut, &mut engine, request.dt, request.time)?;
     let elapsed = began.elapsed();
@@ -45,10 +50,6 @@ pub(super) fn time(case: &Case, source: &Source, request: Request) -> Result<Tim
     let stages = stage_times(&mut simulation, request.time / 5)?;
     let traced = (0..TRACED_FRAMES).filter(|_| request.wants_trace).map(|_| TracedFrame::record(&mut simulation));
     let traced = traced.collect::<Result<_>>()?;
-    let mut traffic = Traffic::default();
-    for _ in 0..COUNTED_FRAMES {
-        simulation.step_with(|crowd, dt| traffic.step(crowd, dt))?;
-    }
     let parts = if source.is_plain { part_times(&mut simulation, request)? } else { Vec::new() };
     Ok(Timing { hash, memory, agents, threads, costs, frames, rounds, elapsed, stages, parts, traffic, traced })
 }
