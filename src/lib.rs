@@ -27,9 +27,11 @@ mod wording;
 mod bank;
 mod crowd;
 mod feature;
+mod figure;
 mod locomotion;
 mod playback;
 mod simd;
+mod skeleton;
 mod snapshot;
 mod step;
 mod store;
@@ -58,13 +60,14 @@ pub mod cli;
 pub use bank::{Bank, ClipId, ClipView, Delta};
 pub use crowd::{
     Agent, Apply, Approach, Attach, Blend, BlendSpace, Chunk, Crowd, Extraction, FacingShortfall, Ground,
-    Inertialization, Instance, Montage, MontageChange, Move, Movement, Offset, OffsetMode, Options, Play, Settings,
-    Spawn, Steer, Step, Teleport, Transform, Warp, Weighted,
+    Inertialization, Instance, Montage, MontageChange, Move, Movement, Offset, OffsetMode, Options, Play, Reach,
+    Settings, Space, Spawn, Steer, Step, Teleport, Transform, Warp, Weighted,
 };
 pub use locomotion::Locomotion;
 pub use playback::{Event, EventKind};
 pub use scenario::{Scenario, Scene, Simulation};
 pub use simd::Backend;
+pub use skeleton::{Figure, Joint, Limb};
 pub use snapshot::Snapshot;
 pub use store::{AgentId, Heading};
 pub use world::{Terrain, World};

@@ -8,7 +8,7 @@ use super::format::{
 };
 use super::tables::{Extra, Key, Mark};
 use super::view::turn;
-use super::{sections, sources};
+use super::{figures, sections, sources};
 use crate::clip::{BakedKey, Clip};
 use crate::error::{Error, Result};
 use crate::simd::{RADIANS_PER_UNIT, angle_from_radians};
@@ -46,7 +46,10 @@ pub(super) fn bytes(clips: &[Clip]) -> Result<Vec<u8>> {
         }
     }
 
-    let sources = sources::write(clips);
+    let mut extra_sections = vec![(sources::SECTION, sources::write(clips))];
+    extra_sections.extend(sources::write_speeds(clips).map(|speeds| (sources::SPEEDS_SECTION, speeds)));
+    let skeletons = figures::write(clips)?.into_iter().flatten();
+    extra_sections.extend([figures::FIGURES_SECTION, figures::KEYS_SECTION].into_iter().zip(skeletons));
     let [clips, marker_count, text_bytes, rows] = [clips.len(), markers.len(), text.len(), rows].map(|n| n as u64);
     let mut bytes = BANK.begin();
     bytes.extend(bytes_of(&Counts { clips, markers: marker_count, text_bytes, rows }));
@@ -57,7 +60,7 @@ pub(super) fn bytes(clips: &[Clip]) -> Result<Vec<u8>> {
     bytes.try_reserve_exact(size_of_val(&keys[..]) + size_of_val(&extras[..])).map_err(no_memory)?;
     bytes.extend(cast_slice::<_, u8>(&keys));
     bytes.extend(cast_slice::<_, u8>(&extras));
-    sections::append(&mut bytes, sources::SECTION, &sources)?;
+    extra_sections.into_iter().try_for_each(|(name, contents)| sections::append(&mut bytes, name, &contents))?;
     BANK.seal(&mut bytes);
     Ok(bytes)
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::figures::{FIGURES_SECTION, Figures, KEYS_SECTION};
 use super::format::{
     ALIGNMENT, BANK, ClipRecord, Counts, MAX_CLIPS, MAX_KEYS, MAX_KEYS_PER_SECOND, MAX_REACH, MAX_ROWS, MarkerRecord,
     PLAYBACKS, UNIT_EXPONENTS, motion_checksum,
@@ -38,6 +39,7 @@ pub(super) struct Index {
     pub keys: Range<usize>,
     pub extras: Range<usize>,
     pub shifted: bool,
+    pub figures: Figures,
 }
 
 impl Index {
@@ -82,9 +84,14 @@ impl Index {
         let middle = reader.position();
         let extras: &[Extra] = bytemuck::cast_slice(reader.take(rows, size_of::<Extra>())?);
         let end = reader.position();
-        if let Some(mut section) = sections::read(reader)?.remove(sources::SECTION) {
+        let mut sections = sections::read(reader)?;
+        let figures = match (sections.remove(FIGURES_SECTION), sections.remove(KEYS_SECTION)) {
+            (Some(figures), Some(keys)) => Figures::read(figures, keys, &entries)?,
+            _ => Figures::default(),
+        };
+        if let Some(mut section) = sections.remove(sources::SECTION) {
             for entry in &mut entries {
-                entry.source = sources::read_next(&mut section)?;
+                entry.source = sources::read_next(&mut section, sections.get_mut(sources::SPEEDS_SECTION))?;
             }
             section.end()?;
         }
@@ -94,7 +101,8 @@ impl Index {
 
         let shifted = extras.iter().any(|extra| extra.pose_x != 0.0 || extra.pose_z != 0.0);
         let checksum = motion_checksum(&bytes[..end]);
-        let mut index = Self { checksum, keys: start..middle, extras: middle..end, shifted, ..Self::default() };
+        let mut index =
+            Self { checksum, keys: start..middle, extras: middle..end, shifted, figures, ..Self::default() };
         let mut row = 0;
         for entry in entries {
             let rows = entry.record.rows() * entry.record.runs as usize;

@@ -1,6 +1,7 @@
 //! Immutable key tables, and their file format.
 
 mod build;
+mod figures;
 mod format;
 mod index;
 mod matching;
@@ -18,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 use bytemuck::{Pod, Zeroable};
 use memmap2::Mmap;
 
+pub(crate) use self::figures::{JointTables, Quad};
 use self::index::Index;
 pub(crate) use self::matching::{Match, Matching};
 pub(crate) use self::tables::{ExtraLanes, INSTANT, Key, MARGIN, Mark, Stride, Tables, Track};
@@ -26,6 +28,7 @@ pub use self::view::{ClipView, Delta};
 use crate::clip::Clip;
 use crate::error::{Error, ErrorKind, Result, nearest};
 use crate::output::Output;
+use crate::skeleton::Figure;
 
 /// A clip's place in its bank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
@@ -96,8 +99,18 @@ impl Bank {
     /// The clips that come with rootstep.
     pub fn builtin() -> Self {
         static BUILTIN: OnceLock<Bank> = OnceLock::new();
-        let bake = || crate::clip::builtin().and_then(|clips| Self::new(&clips));
-        BUILTIN.get_or_init(|| bake().expect("the built-in clips depend on no input, and are tested")).clone()
+        BUILTIN.get_or_init(|| Self::bake_builtin(false)).clone()
+    }
+
+    /// The same clips, with the same checksum, and with a simple [`Figure`] to pose.
+    pub fn builtin_with_figure() -> Self {
+        static BUILTIN: OnceLock<Bank> = OnceLock::new();
+        BUILTIN.get_or_init(|| Self::bake_builtin(true)).clone()
+    }
+
+    fn bake_builtin(with_figure: bool) -> Self {
+        let baked = crate::clip::builtin(with_figure).and_then(|clips| Self::new(&clips));
+        baked.expect("the built-in clips depend on no input, and are tested")
     }
 
     /// Copies and validates the bytes of a bank file.
@@ -144,7 +157,7 @@ impl Bank {
         self.0.0.bytes()
     }
 
-    /// A checksum of its clips' names, motion and markers, but not of their sources. Snapshots name their bank by it.
+    /// A checksum of its clips' names, motion and markers, not of sources or skeletons. Snapshots name their bank by it.
     pub fn checksum(&self) -> u64 {
         self.index().checksum
     }
@@ -184,6 +197,22 @@ impl Bank {
 
     fn index(&self) -> &Index {
         &self.0.1
+    }
+
+    /// The figures that its clips have.
+    pub(crate) fn figures(&self) -> &[Arc<Figure>] {
+        &self.index().figures.figures
+    }
+
+    /// The figure that every clip has, if they all have the same.
+    pub(crate) fn sole_figure(&self) -> Option<&Figure> {
+        self.figures().first().filter(|_| self.index().figures.is_uniform).map(Arc::as_ref)
+    }
+
+    pub(crate) fn joint_tables(&self) -> JointTables<'_> {
+        let figures = &self.index().figures;
+        let keys = bytemuck::cast_slice(&self.as_bytes()[figures.keys.clone()]);
+        JointTables { tracks: &figures.tracks, rows: &figures.rows, keys }
     }
 
     pub(crate) fn tables(&self) -> Tables<'_> {

@@ -8,6 +8,8 @@ use crate::error::Result;
 use crate::file_header::Reader;
 
 pub(super) const SECTION: &str = "sources";
+/// Each clip's `speed` setting. A bank has this only if one of them is not 1.
+pub(super) const SPEEDS_SECTION: &str = "speeds";
 
 /// One clip's source. The names of its file and its animation come right after it.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -57,11 +59,17 @@ pub(super) fn write(clips: &[Clip]) -> Vec<u8> {
     bytes
 }
 
+pub(super) fn write_speeds(clips: &[Clip]) -> Option<Vec<u8>> {
+    let speeds = clips.iter().map(|clip| clip.source().map_or(1.0, |source| source.speed));
+    speeds.clone().any(|speed| speed != 1.0).then(|| speeds.flat_map(f64::to_le_bytes).collect())
+}
+
 /// Takes the next clip's source.
-pub(super) fn read_next(reader: &mut Reader<'_>) -> Result<Option<ClipSource>> {
+pub(super) fn read_next(reader: &mut Reader<'_>, speeds: Option<&mut Reader<'_>>) -> Result<Option<ClipSource>> {
+    let speed: f64 = speeds.map_or(Ok(1.0), Reader::value)?;
     let record: SourceRecord = reader.value()?;
     let [from, to] = record.range;
-    if !(record.start.is_finite() && to.is_finite() && (0.0..=to).contains(&from)) {
+    if !(record.start.is_finite() && to.is_finite() && speed.is_finite() && (0.0..=to).contains(&from)) {
         return Err(BANK.damaged("the times of a clip's source are out of range"));
     }
     let mut name = |bytes| reader.text(bytes).map(|text| (!text.is_empty()).then(|| text.to_owned()));
@@ -72,6 +80,7 @@ pub(super) fn read_next(reader: &mut Reader<'_>) -> Result<Option<ClipSource>> {
         start: record.start,
         range: record.range,
         mirrored: record.has(SourceRecord::MIRRORED),
+        speed,
     };
     Ok(record.has(SourceRecord::KNOWN).then_some(source))
 }

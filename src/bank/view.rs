@@ -1,5 +1,8 @@
 //! One clip of a bank: what it is, and queries on its motion.
 
+use std::sync::Arc;
+
+use super::figures::JointEntry;
 use super::index::Entry;
 use super::tables::{Cycle, INSTANT, Stride, Track};
 use super::{Bank, ClipId};
@@ -7,6 +10,7 @@ use crate::clip::{BakedKey, Clip, ClipSource, Marker, Playback};
 use crate::error::{Error, Result};
 use crate::range::{self, MAX_SECONDS};
 use crate::simd::RADIANS_PER_UNIT;
+use crate::skeleton::{Figure, JointKeys, Limb};
 
 /// A movement over some time.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -96,6 +100,47 @@ impl<'a> ClipView<'a> {
         self.entry().source.as_ref()
     }
 
+    /// Its skeleton, if that was kept. Clips that share one give the same address.
+    pub fn figure(&self) -> Option<&'a Figure> {
+        self.joint_entry().map(|entry| &*self.bank.figures()[entry.figure])
+    }
+
+    /// When a foot is planted, as pairs of times. There are none for a hand, or for a clip with no [`Figure`].
+    pub fn contacts(&self, foot: Limb) -> &'a [[f64; 2]] {
+        let footing = self.joint_entry().and_then(|entry| entry.footing.as_ref());
+        footing.and_then(|footing| footing.contacts.get(foot as usize)).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn require_figure(&self) -> Result<&'a Figure> {
+        self.figure().ok_or_else(|| {
+            let help = match self.entry().root.is_empty() {
+                true => "it is only a root's path; use BVH, glTF or FBX clips, or the built-in bank with its figure",
+                false => "import or bake it with the setting `skeleton`",
+            };
+            Error::argument(format!("{:?} has no skeleton", self.name())).with_help(help)
+        })
+    }
+
+    pub(crate) fn require_limb(&self, limb: Limb) -> Result<()> {
+        self.require_figure()?.chain(limb).map(drop).ok_or_else(|| {
+            Error::argument(format!("no limb {limb} was found in the skeleton of {:?}", self.name()))
+                .with_help("name its joints with the clip setting `limb`")
+        })
+    }
+
+    fn joint_entry(&self) -> Option<&'a JointEntry> {
+        self.bank.index().figures.entries.get(self.id.index() as usize)?.as_ref()
+    }
+
+    fn joint_keys(&self, entry: &JointEntry) -> JointKeys {
+        let tables = self.bank.joint_tables();
+        let figure = Arc::clone(&self.bank.figures()[entry.figure]);
+        let rows = &tables.rows[tables.tracks[self.id.index() as usize].first as usize..][..figure.len()];
+        let channels = rows.iter().flat_map(|rows| rows.channels(entry.keys));
+        let channels = channels.map(|rows| rows.map(|row| bytemuck::cast(tables.keys[row])).collect()).collect();
+        JointKeys { figure, count: entry.keys, channels }
+    }
+
     /// The movement from one time to another, in the frame of an agent at the first. Its y is what a flying agent
     /// would gain.
     ///
@@ -144,6 +189,8 @@ impl<'a> ClipView<'a> {
             metres_per_unit: record.metres_per_unit,
             warnings: Vec::new(),
             source: source.clone(),
+            joints: self.joint_entry().map(|entry| Arc::new(self.joint_keys(entry))),
+            footing: self.joint_entry().and_then(|entry| entry.footing.clone()),
         }
     }
 

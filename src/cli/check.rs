@@ -53,6 +53,7 @@ struct ClipReport<'a> {
     name: &'a str,
     file: String,
     faults: Vec<FaultReport>,
+    foot_slide: Option<f64>,
     warnings: &'a [String],
 }
 
@@ -110,7 +111,14 @@ fn report<'a>(file: &'a ClipFile, at: usize, checks: &CheckSettings) -> Result<C
         None => clip.check(checks),
     };
     let faults = findings.map_err(|error| error.at(file.path.display()))?.into_iter().map(FaultReport::from).collect();
-    Ok(ClipReport { name: clip.name(), file: file.path.display().to_string(), faults, warnings: clip.warnings() })
+    let foot_slide = clip.measure().foot_slide;
+    Ok(ClipReport {
+        name: clip.name(),
+        file: file.path.display().to_string(),
+        faults,
+        foot_slide,
+        warnings: clip.warnings(),
+    })
 }
 
 fn find<'a>(inputs: &'a Inputs, name: &str) -> Result<(usize, &'a Clip)> {
@@ -132,6 +140,13 @@ fn print(reports: &[ClipReport]) -> Result<()> {
         };
         let lines: String = report.faults.iter().map(line).collect();
         console::print(format_args!("{} ({})\n{lines}", printable(report.name), printable(&report.file)))?;
+    }
+    for (report, slide) in reports.iter().filter_map(|report| Some((report, report.foot_slide?))) {
+        console::print(format_args!(
+            "{}: planted feet slide {:.1}% of the travel",
+            printable(report.name),
+            100.0 * slide
+        ))?;
     }
     let clips = console::counted(reports.len() as u64, "clip");
     match failed.iter().map(|report| report.faults.len() as u64).sum() {

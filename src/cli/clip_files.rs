@@ -53,7 +53,11 @@ impl Inputs {
         let mut files = Vec::new();
         if builtin {
             flags.refuse_for("the built-in clips")?;
-            files.push(ClipFile { path: "built in".into(), clips: crate::clip::builtin()?, ..ClipFile::default() });
+            files.push(ClipFile {
+                path: "built in".into(),
+                clips: crate::clip::builtin(flags.skeleton)?,
+                ..ClipFile::default()
+            });
         }
         let (found, errors) = find_files(paths);
         let bar = console::progress(found.len() as u64, "files");
@@ -127,7 +131,7 @@ impl ClipFile {
             file.clips = Bank::read(path)?.clips().map(|clip| clip.to_clip()).collect();
         } else if is_scenario(path) {
             flags.refuse_for("a scenario").map_err(in_file)?;
-            for ClipTable { clip, track, settings, files } in read_clips(path)? {
+            for ClipTable { clip, track, settings, files } in read_clips(path, flags.skeleton)? {
                 for source in files.iter().map(PathBuf::as_path).chain([path]) {
                     allowance.grant_file(source, source.metadata().map_or(0, |metadata| metadata.len()));
                 }

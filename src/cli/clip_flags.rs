@@ -5,6 +5,7 @@ use clap::Args;
 use crate::clip::{ClipRange, ClipSettings, Forward, MotionSource, Playback, RootLock, Share, Up, parse_unit};
 use crate::error::{Error, Result};
 use crate::import::Importer;
+use crate::skeleton::Limb;
 
 /// They apply to every clip file on the command line.
 #[derive(Args, Clone, Debug, Default, PartialEq)]
@@ -70,6 +71,15 @@ pub(super) struct ClipFlags {
     /// Add a marker; may be repeated
     #[arg(long, value_name = "NAME=SECONDS", value_parser = parse_marker)]
     marker: Vec<(String, f64)>,
+    /// Play the take this many times as fast, for a file with a wrong frame time
+    #[arg(long, value_name = "FACTOR", allow_negative_numbers = true)]
+    speed: Option<f64>,
+    /// Keep the whole skeleton, and not only the root
+    #[arg(long)]
+    pub(super) skeleton: bool,
+    /// Name a limb, as left-foot=Ankle or right-hand=Shoulder,Elbow,Wrist; may be repeated
+    #[arg(long, value_name = "LIMB=JOINTS", value_parser = parse_limb)]
+    limb: Vec<(Limb, Vec<String>)>,
     /// Let a glTF file's buffers lie outside its folder
     #[arg(long)]
     outside_buffers: bool,
@@ -88,6 +98,7 @@ impl ClipFlags {
         let mut settings = ClipSettings::new()
             .keep_rest_frame(self.keep_rest_frame)
             .mirror(self.mirror)
+            .skeleton(self.skeleton)
             .force_root_lock(self.force_root_lock);
         settings = set(settings, self.animation.clone(), ClipSettings::animation);
         settings = set(settings, self.root.clone(), ClipSettings::root);
@@ -106,8 +117,15 @@ impl ClipFlags {
         settings = set(settings, self.root_lock, ClipSettings::root_lock);
         settings = set(settings, self.normalize_scale, ClipSettings::normalize_scale);
         settings = self.marker.iter().fold(settings, |settings, (name, time)| settings.marker(name, *time));
+        settings = set(settings, self.speed, ClipSettings::speed);
+        settings = self.limb.iter().fold(settings, |settings, (limb, joints)| settings.limb(*limb, joints));
         settings.validate()?;
         Ok(settings)
+    }
+
+    /// The same flags, which also keep skeletons if those are `needed`.
+    pub(super) fn with_skeleton(&self, needed: bool) -> Self {
+        Self { skeleton: self.skeleton || needed, ..self.clone() }
     }
 
     pub(super) fn importer(&self) -> Importer {
@@ -116,7 +134,7 @@ impl ClipFlags {
 
     /// Refuses clip flags, which would otherwise be ignored, for clips that are baked already or have settings of their own.
     pub(super) fn refuse_for(&self, what: &str) -> Result<()> {
-        if *self == Self::default() {
+        if *self == Self::default().with_skeleton(self.skeleton) {
             return Ok(());
         }
         Err(Error::argument(format!("clip settings cannot be given as flags for {what}"))
@@ -128,4 +146,10 @@ fn parse_marker(text: &str) -> Result<(String, f64)> {
     let marker =
         text.rsplit_once('=').and_then(|(name, time)| Some((name.trim().to_owned(), time.trim().parse().ok()?)));
     marker.ok_or_else(|| Error::argument("a marker is a name and a time, such as left=0.25"))
+}
+
+fn parse_limb(text: &str) -> Result<(Limb, Vec<String>)> {
+    let (limb, joints) =
+        text.split_once('=').ok_or_else(|| Error::argument("give a limb and its joint, such as left-foot=Ankle_L"))?;
+    Ok((limb.parse()?, joints.split(',').map(|joint| joint.trim().to_owned()).collect()))
 }

@@ -77,7 +77,9 @@ impl FileKind {
         let has = |parts: &[&str]| parts.iter().any(|part| text.contains(part));
         match () {
             () if opens(&["frame,time,id,clip,clip_time,", "# rootstep\n"]) => Some(Self::Recording),
-            () if opens(&["frame,time,id,kind,", "{frame:", "[\n{frame:", "[\n]"]) => Some(Self::Unread),
+            () if opens(&["frame,time,id,kind,", "frame,time,id,joint,", "{frame:", "[\n{frame:", "[\n]"]) => {
+                Some(Self::Unread)
+            }
             () if opens(&["frame,time,id,layer,", "{traceevents:", "<svg", "<!doctype html"]) => Some(Self::Unread),
             () if opens(&["hierarchy", "; fbx"]) => Some(Self::Clip),
             () if opens(&["{"]) && has(&["\"asset\"", "\"accessors\"", "\"buffers\""]) => Some(Self::Clip),

@@ -60,6 +60,10 @@ struct ClipReport<'a> {
     loop_mismatch_m: f64,
     loop_mismatch_deg: f64,
     loop_mismatch_m_s: f64,
+    /// These three only if it has feet.
+    loop_mismatch_limbs_m: Option<f64>,
+    foot_slide: Option<f64>,
+    contacts_s: Option<ContactsReport<'a>>,
     markers: Vec<MarkerReport<'a>>,
     warnings: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -75,6 +79,7 @@ struct SourceReport<'a> {
     start_s: f64,
     range_s: [f64; 2],
     mirrored: bool,
+    speed: f64,
 }
 
 impl<'a> SourceReport<'a> {
@@ -86,6 +91,7 @@ impl<'a> SourceReport<'a> {
             start_s: source.start,
             range_s: source.range,
             mirrored: source.mirrored,
+            speed: source.speed,
         }
     }
 
@@ -96,6 +102,12 @@ impl<'a> SourceReport<'a> {
         let mirrored = self.mirrored.then(|| "mirrored".to_owned());
         [file, start, mirrored].into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
+}
+
+#[derive(Serialize)]
+struct ContactsReport<'a> {
+    left: &'a [[f64; 2]],
+    right: &'a [[f64; 2]],
 }
 
 #[derive(Serialize)]
@@ -164,6 +176,12 @@ fn reports(file: &ClipFile, with_joints: bool) -> impl Iterator<Item = ClipRepor
             loop_mismatch_m: measured.seam_distance,
             loop_mismatch_deg: measured.seam_angle.to_degrees(),
             loop_mismatch_m_s: measured.seam_speed,
+            loop_mismatch_limbs_m: clip.footing.as_ref().map(|footing| footing.limb_gap),
+            foot_slide: measured.foot_slide,
+            contacts_s: clip
+                .footing
+                .as_ref()
+                .map(|it| ContactsReport { left: &it.contacts[0], right: &it.contacts[1] }),
             markers: clip
                 .markers()
                 .iter()
@@ -198,6 +216,14 @@ fn fixed(value: f64, decimals: usize) -> String {
     if text.parse() == Ok(0.0) { text.replace('-', "") } else { text }
 }
 
+/// The first few of a foot's contacts.
+fn intervals(contacts: &[[f64; 2]]) -> String {
+    const MOST: usize = 4;
+    let shown = contacts.iter().take(MOST).map(|[from, to]| format!("{from:.2} to {to:.2} s"));
+    let more = (contacts.len() > MOST).then(|| format!("and {} more", contacts.len() - MOST));
+    if contacts.is_empty() { "never".to_owned() } else { shown.chain(more).collect::<Vec<_>>().join(", ") }
+}
+
 impl ClipReport<'_> {
     fn text(&self, with_index: bool) -> String {
         const MOST_MARKERS: usize = 8;
@@ -208,6 +234,7 @@ impl ClipReport<'_> {
         let more =
             (self.markers.len() > MOST_MARKERS).then(|| format!("and {} more", self.markers.len() - MOST_MARKERS));
         let (metres, degrees, speed) = (self.loop_mismatch_m, self.loop_mismatch_deg, self.loop_mismatch_m_s);
+        let limbs = self.loop_mismatch_limbs_m.map(|metres| format!("; limbs {metres:.3} m"));
         let rows = [
             ("source", self.source.as_ref().map(|source| source.text(&self.file)).unwrap_or_default()),
             ("root", self.root.to_owned()),
@@ -223,7 +250,13 @@ impl ClipReport<'_> {
             ("speed", format!("{:.2} m/s mean, {:.2} m/s top", self.mean_speed_m_s, self.top_speed_m_s)),
             ("yaw", format!("{}° net", fixed(self.yaw_deg, 1))),
             ("height", format!("{low} to {high} m")),
-            ("loop mismatch", format!("{metres:.3} m, {degrees:.1}°, {speed:.2} m/s")),
+            ("loop mismatch", format!("{metres:.3} m, {degrees:.1}°, {speed:.2} m/s{}", limbs.unwrap_or_default())),
+            ("left planted", self.contacts_s.as_ref().map(|contacts| intervals(contacts.left)).unwrap_or_default()),
+            ("right planted", self.contacts_s.as_ref().map(|contacts| intervals(contacts.right)).unwrap_or_default()),
+            (
+                "foot slide",
+                self.foot_slide.map(|slide| format!("{:.1}% of the travel", 100.0 * slide)).unwrap_or_default(),
+            ),
             ("markers", markers.chain(more).collect::<Vec<_>>().join(", ")),
         ];
         let index =

@@ -17,6 +17,9 @@ pub(super) struct RecordArgs {
     /// Record every clip of each agent's pose, with its weight, source file and source time, and any inertialization
     #[arg(long, value_name = "FILE.csv")]
     layers: Option<PathBuf>,
+    /// Record every joint of each agent's figure, in the world
+    #[arg(long, value_name = "FILE.csv")]
+    joints: Option<PathBuf>,
     /// Record only the frames whose number is a multiple of N
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
     record_every: u64,
@@ -33,9 +36,16 @@ impl RecordArgs {
     pub(super) fn paths(&self) -> Result<Vec<(&Path, FileKind)>> {
         let file_kind = |kind| match kind {
             RecordingKind::Csv | RecordingKind::Npy | RecordingKind::Pedpy => FileKind::Recording,
-            RecordingKind::Replay | RecordingKind::Plot | RecordingKind::Layers => FileKind::Unread,
+            RecordingKind::Replay | RecordingKind::Plot | RecordingKind::Layers | RecordingKind::Joints => {
+                FileKind::Unread
+            }
         };
         Ok(self.files()?.into_iter().map(|(path, kind)| (path, file_kind(kind))).collect())
+    }
+
+    /// Whether any file shows whole figures.
+    pub(super) fn needs_skeletons(&self) -> bool {
+        self.files().is_ok_and(|files| files.iter().any(|(_, kind)| kind.needs_skeletons()))
     }
 
     /// The recorder of these files, after any warnings about them have been printed.
@@ -61,10 +71,14 @@ impl RecordArgs {
             "svg" => Ok((&**path, RecordingKind::Plot)),
             _ => Err(unknown(path, "--plot writes .svg")),
         });
-        let layers = self.layers.iter().map(|path| match &*extension(path) {
-            "csv" => Ok((&**path, RecordingKind::Layers)),
-            _ => Err(unknown(path, "--layers writes .csv")),
+        let tables =
+            [("--layers", &self.layers, RecordingKind::Layers), ("--joints", &self.joints, RecordingKind::Joints)];
+        let tables = tables.into_iter().filter_map(|(flag, path, kind)| {
+            path.as_deref().map(|path| match &*extension(path) {
+                "csv" => Ok((path, kind)),
+                _ => Err(unknown(path, &format!("{flag} writes .csv"))),
+            })
         });
-        records.chain(plots).chain(layers).collect()
+        records.chain(plots).chain(tables).collect()
     }
 }

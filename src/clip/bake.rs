@@ -1,7 +1,10 @@
 //! The order in which settings turn a root track into a clip.
 
+use std::sync::Arc;
+
 use super::cycle::{best_cycle, mend_footfalls};
 use super::feet::Footwork;
+use super::footing::Footing;
 use super::resample::resample;
 use super::split::Split;
 use super::take::Take;
@@ -19,19 +22,19 @@ const SHORTEST_CLIP: f64 = 1e-6;
 impl RootTrack {
     /// Splits the track into motion and grounded pose, on evenly spaced keys.
     ///
-    /// Settings apply in this order: unit, up, forward, range, mirror, lateral and yaw, distance and turn, close_loop,
-    /// root_lock. The same track and settings give the same bits on every platform.
+    /// Settings apply in this order: speed, unit, up, forward, range, mirror, lateral and yaw, distance and turn,
+    /// close_loop, root_lock. The same track and settings give the same bits on every platform.
     ///
     /// # Errors
     /// If a setting is out of range or does not suit the track: a `range` past its end, a `distance` for a clip that
     /// does not travel, travel from the feet of a track that has none.
     pub fn bake(&self, name: impl Into<String>, settings: &ClipSettings) -> Result<Clip> {
         let name = name.into();
-        self.bake_as(&name, settings).map_err(|error| error.at(format_args!("clip `{}`", name.escape_debug())))
+        let baked = settings.validate().and_then(|()| self.retimed(settings.speed).bake_as(&name, settings));
+        baked.map_err(|error| error.at(format_args!("clip `{}`", name.escape_debug())))
     }
 
     fn bake_as(&self, name: &str, settings: &ClipSettings) -> Result<Clip> {
-        settings.validate()?;
         let mut warnings = self.source.warnings.clone();
         let mut take = Take::new(self, settings);
         if take.origin > self.times[0] {
@@ -68,7 +71,11 @@ impl RootTrack {
         check_reach(&keys, &mut warnings)?;
         let unextracted = split.lock(&mut keys);
         let markers = place_markers(markers, range, playback, settings)?;
+        let footing = footwork.map(|footwork| Footing::new(&footwork, &Take::new(self, settings), &split, &keys));
+        let joints = self.source.joints.as_ref().map(|joints| joints.bake(&split, &keys, footing.as_ref()));
         Ok(Clip {
+            joints: joints.transpose()?.map(Arc::new),
+            footing,
             name: name.into(),
             playback,
             duration,
@@ -79,7 +86,8 @@ impl RootTrack {
             metres_per_unit: take.metres_per_unit,
             warnings,
             source: Some(ClipSource {
-                start: take.origin + range.0,
+                start: (take.origin + range.0) * settings.speed,
+                speed: settings.speed,
                 range: range.into(),
                 mirrored: settings.mirror,
                 ..self.source.animation.clone()

@@ -1,7 +1,10 @@
 //! A clip as baking leaves it: uniform keys, each split into motion and grounded pose.
 
-use super::ClipSource;
+use std::sync::Arc;
+
+use super::{ClipSource, Footing};
 use crate::error::{Error, Result};
+use crate::skeleton::JointKeys;
 
 /// What a clip does at its ends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -63,12 +66,28 @@ pub struct Clip {
     pub(crate) metres_per_unit: f64,
     pub(crate) warnings: Vec<String>,
     pub(crate) source: Option<ClipSource>,
+    /// Its skeleton, if that was kept.
+    pub(crate) joints: Option<Arc<JointKeys>>,
+    /// What its limbs do, if it has feet.
+    pub(crate) footing: Option<Footing>,
 }
 
 impl PartialEq for Clip {
     fn eq(&self, other: &Self) -> bool {
-        let Self { name, playback, duration, keys, unextracted, markers, root, metres_per_unit, warnings, source: _ } =
-            self;
+        let Self {
+            name,
+            playback,
+            duration,
+            keys,
+            unextracted,
+            markers,
+            root,
+            metres_per_unit,
+            warnings,
+            joints,
+            source: _,
+            footing: _,
+        } = self;
         *name == other.name
             && *playback == other.playback
             && *duration == other.duration
@@ -78,6 +97,7 @@ impl PartialEq for Clip {
             && *root == other.root
             && *metres_per_unit == other.metres_per_unit
             && *warnings == other.warnings
+            && *joints == other.joints
     }
 }
 

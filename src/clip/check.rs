@@ -63,6 +63,7 @@ impl Clip {
                 "cut it with range to where the speeds match, or range = \"cycle\"; set playback = \"once\" if it is no loop",
             ];
             found.extend(self.jumps(self, Fault::Seam, "at the loop seam", fixes));
+            found.extend(self.limb_seam());
             found.extend(self.drift(&measured));
         }
         found.extend(self.spikes());
@@ -90,6 +91,25 @@ impl Clip {
             found.push(Finding::new(fault, (speed, "m/s"), message, speed_fix));
         }
         found
+    }
+
+    /// A foot or a hand that jumps at the seam, or that `close_loop` has to drag far to keep it from jumping.
+    fn limb_seam(&self) -> Option<Finding> {
+        let footing = self.footing.as_ref()?;
+        let gap = footing.limb_gap;
+        let (allowed, message, fix) = match footing.is_closed {
+            true => (
+                0.1,
+                format!("a foot or a hand ends {gap:.3} m from where it began, and close_loop drags it back"),
+                "give range two times at which the limbs match, or use a take with more steady strides",
+            ),
+            false => (
+                0.03,
+                format!("a foot or a hand jumps by {gap:.3} m at the loop seam"),
+                "set close_loop, or range = \"cycle\" on a longer take; set playback = \"once\" if it is no loop",
+            ),
+        };
+        (gap > allowed * self.stature()).then(|| Finding::new(Fault::Seam, (gap, "m"), message, fix))
     }
 
     /// A change of velocity that is small for this clip's pace, or no more than it often makes from frame to frame.

@@ -22,6 +22,10 @@ impl RootTrack {
     /// If a setting is out of range.
     pub fn check(&self, clip: &Clip, settings: &ClipSettings, checks: &CheckSettings) -> Result<Vec<Finding>> {
         settings.validate()?;
+        self.retimed(settings.speed).check_retimed(clip, settings, checks)
+    }
+
+    fn check_retimed(&self, clip: &Clip, settings: &ClipSettings, checks: &CheckSettings) -> Result<Vec<Finding>> {
         let take = Take::new(self, settings);
         let mut found: Vec<Finding> = self.figure(clip).into_iter().collect();
         if self.source.other_up.is_none() {

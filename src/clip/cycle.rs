@@ -113,8 +113,9 @@ fn frames(take: &Take, yaw: &Yaw, footwork: Option<&Footwork>, step: f64) -> Vec
         let up = about_y(-heading) * rotation * DVec3::Y;
         let mut features = vec![DVec3::Y * position.y * 3.0 / size, up * 0.7, turned(velocity, -heading) * 0.25 / size];
         if let Some(footwork) = footwork {
-            let ankles = footwork.feet.iter().map(|foot| path_at(&footwork.times, &foot[0], time));
-            features.extend(ankles.map(|ankle| turned(ankle - position, -heading) / size));
+            let limbs = footwork.feet.iter().flatten().chain(&footwork.hands);
+            let points = limbs.map(|path| path_at(&footwork.times, path, time));
+            features.extend(points.map(|point| turned(point - position, -heading) / size));
         }
         Frame { features, position: position / size, yaw: heading }
     };

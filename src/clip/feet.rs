@@ -1,5 +1,7 @@
 //! What the feet say: when they land, and how far an in-place clip would have travelled.
 
+use std::ops::Range;
+
 use glam::DVec3;
 
 use super::math::{around, flat, lerp3, median3, path_at, quantile};
@@ -15,6 +17,8 @@ pub(super) struct Footwork {
     pub times: Vec<f64>,
     /// For the left foot and the right, the ankle's path and perhaps the toe's.
     pub feet: [Vec<Vec<DVec3>>; 2],
+    /// The wrists' paths, if there are any.
+    pub hands: Vec<Vec<DVec3>>,
     /// About a leg's length.
     pub size: f64,
     /// How the ground moves under the figure in each interval: zero, unless the clip was animated in place.
@@ -38,13 +42,14 @@ impl Footwork {
             let path: Vec<DVec3> = path.iter().copied().map(DVec3::from_array).collect();
             times.iter().map(|time| path_at(&feet.times, &path, time + take.origin)).collect()
         };
+        let hands = feet.hands.iter().flatten().map(resampled).collect();
         let feet: [Vec<_>; 2] = [0, 1].map(|side| paths(side).map(resampled).collect());
         let stride = feet[0][0].iter().zip(&feet[1][0]).map(|(left, right)| left.distance(*right)).fold(0.0, f64::max);
         let size = figure_height.map_or(stride, |height| height / 2.0);
         if !(size > 0.0 && size.is_finite() && feet.iter().flatten().flatten().all(|point| point.is_finite())) {
             return None;
         }
-        let mut footwork = Self { times, feet, size, ground: Vec::new() };
+        let mut footwork = Self { times, feet, hands, size, ground: Vec::new() };
         footwork.ground = footwork.ground_velocity();
         Some(footwork)
     }
@@ -102,7 +107,37 @@ impl Footwork {
         times
     }
 
-    fn step(&self) -> f64 {
+    /// The point of the left foot or the right that stays on the ground longest: its toe if it has one.
+    pub(super) fn toe(&self, side: usize) -> &[DVec3] {
+        &self.feet[side][self.feet[side].len() - 1]
+    }
+
+    /// When a foot is planted: while its toe is slow, and either low or still for as long as on a stair.
+    pub(super) fn contacts(&self, side: usize) -> Vec<[f64; 2]> {
+        /// Shorter breaks are jitter, and shorter contacts are a foot passing through.
+        const BRIEF: f64 = 0.04;
+        const LASTING: f64 = 0.25;
+        let foot = &self.feet[side];
+        let speeds = self.slip(&foot[foot.len() - 1..]);
+        let clearance = self.clearance(foot);
+        let rests = (0.12 * quantile(speeds.iter().copied(), 0.9)).max(0.12 * self.size);
+        let mut slow: Vec<Range<usize>> = Vec::new();
+        for index in (0..speeds.len()).filter(|&index| speeds[index] < rests) {
+            match slow.last_mut().filter(|last| (index - last.end) as f64 * self.step() < BRIEF) {
+                Some(last) => last.end = index + 1,
+                None => slow.push(index..index + 1),
+            }
+        }
+        let is_contact = |run: &Range<usize>| {
+            let seconds = run.len() as f64 * self.step();
+            let is_cut_short = run.start == 0 || run.end == speeds.len();
+            let is_low = clearance[run.clone()].iter().any(|&height| height < 0.08 * self.size);
+            seconds > LASTING || is_low && (seconds > BRIEF || is_cut_short)
+        };
+        slow.into_iter().filter(is_contact).map(|run| [self.times[run.start], self.times[run.end]]).collect()
+    }
+
+    pub(super) fn step(&self) -> f64 {
         self.times[1]
     }
 
@@ -166,8 +201,7 @@ impl Footwork {
         let lowest = |index: usize| {
             let side = usize::from(clearances[1][index] < clearances[0][index]);
             // The toe if there is one: an ankle moves on while the foot rolls from heel to toe.
-            let point = &self.feet[side][self.feet[side].len() - 1];
-            (clearances[side][index], flat(self.velocity(point, index)))
+            (clearances[side][index], flat(self.velocity(self.toe(side), index)))
         };
         let lowest: Vec<(f64, DVec3)> = (0..self.times.len() - 1).map(lowest).collect();
         let contact = quantile(lowest.iter().map(|&(clearance, _)| clearance), 0.1) + 0.02 * self.size;

@@ -19,7 +19,7 @@ pub enum Fault {
     Size,
     /// The hips travel or turn on top of the root.
     Hips,
-    /// A loop's pose or speed jumps where it wraps.
+    /// A loop's pose, limbs or speed jump where it wraps.
     Seam,
     /// A nearly straight loop creeps sideways, or turns a little.
     Drift,

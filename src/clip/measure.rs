@@ -30,6 +30,8 @@ pub struct Measurements {
     pub seam_angle: f64,
     /// How much the velocity at the end differs from that at the start, in the agent's own frame.
     pub seam_speed: f64,
+    /// How far planted feet travel, over how far the root does meanwhile. None without feet, or without travel.
+    pub foot_slide: Option<f64>,
 }
 
 /// What changes in the instant when one clip's end gives way to another's start.
@@ -62,6 +64,7 @@ impl Clip {
             seam_distance: seam.distance,
             seam_angle: seam.angle,
             seam_speed: seam.speed,
+            foot_slide: self.footing.as_ref().and_then(|footing| footing.slide),
         }
     }
 

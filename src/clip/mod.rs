@@ -9,8 +9,11 @@ mod choices;
 mod cycle;
 mod feet;
 mod finding;
+mod footing;
+mod joints;
 mod math;
 mod measure;
+mod mirror;
 mod resample;
 mod sample;
 mod settings;
@@ -30,7 +33,14 @@ pub(crate) use builtin::builtin;
 pub(crate) use choices::parse_unit;
 pub use choices::{ClipRange, Forward, MotionSource, RootLock, Share, Up};
 pub use finding::{CheckSettings, Fault, Finding};
+pub(crate) use footing::Footing;
+#[cfg(feature = "cli")]
+pub(crate) use footing::LEAST_TRAVEL;
+#[cfg(feature = "import")]
+pub(crate) use joints::{Basis, JointTake};
 pub use measure::Measurements;
+#[cfg(feature = "import")]
+pub(crate) use resample::exact_grid;
 #[cfg(feature = "cli")]
 pub(crate) use sample::TracePoint;
 pub use settings::ClipSettings;

@@ -88,7 +88,7 @@ pub(super) fn resample(
 }
 
 /// The fewest equal intervals, up to `most`, whose ends hit each of these increasing fractions of `duration`.
-pub(super) fn exact_grid(fractions: &[f64], duration: f64, most: usize) -> Option<usize> {
+pub(crate) fn exact_grid(fractions: &[f64], duration: f64, most: usize) -> Option<usize> {
     (fractions.len().saturating_sub(1).max(1)..=most).find(|&cells| falls_on(fractions, cells, duration))
 }
 

@@ -3,10 +3,11 @@
 use super::track::in_bounds;
 use super::{ClipRange, Forward, Marker, MotionSource, Playback, RootLock, Share, Up};
 use crate::error::{Error, Result};
+use crate::skeleton::Limb;
 
 /// How to import and bake a clip. The defaults take the root's motion as authored, and loop it.
 ///
-/// Importers read `root`, `animation`, `unit` and `up`. [`RootTrack::bake`](super::RootTrack::bake) applies the rest,
+/// Importers read `root`, `animation`, `unit`, `up`, `skeleton` and `limb`. [`RootTrack::bake`](super::RootTrack::bake) applies the rest,
 /// and `unit` and `up` too for a track that no importer has converted, so pass the same settings to both.
 ///
 /// ```
@@ -38,6 +39,10 @@ pub struct ClipSettings {
     pub(crate) force_root_lock: bool,
     pub(crate) normalize_scale: bool,
     pub(crate) markers: Vec<Marker>,
+    pub(crate) speed: f64,
+    pub(crate) skeleton: bool,
+    /// The joints that are named for each of [`Limb::ALL`].
+    pub(crate) limbs: [Vec<String>; 4],
 }
 
 impl Default for ClipSettings {
@@ -63,6 +68,9 @@ impl Default for ClipSettings {
             force_root_lock: false,
             normalize_scale: true,
             markers: Vec::new(),
+            speed: 1.0,
+            skeleton: false,
+            limbs: Default::default(),
         }
     }
 }
@@ -118,7 +126,7 @@ impl ClipSettings {
         Self { keep_rest_frame, ..self }
     }
 
-    /// Swaps left and right: in the motion, the pose and the footfall markers.
+    /// Swaps left and right: in the motion, the pose, the joints and the footfall markers.
     pub fn mirror(self, mirror: bool) -> Self {
         Self { mirror, ..self }
     }
@@ -146,8 +154,8 @@ impl ClipSettings {
         Self { turn: Some(radians), ..self }
     }
 
-    /// Spreads the difference between the last and first grounded pose over the clip. Off by default, except with
-    /// [`ClipRange::Cycle`].
+    /// Spreads the difference between the last and first pose over the clip, for every joint. Off by default, except
+    /// with [`ClipRange::Cycle`].
     pub fn close_loop(self, close_loop: bool) -> Self {
         Self { close_loop: Some(close_loop), ..self }
     }
@@ -180,6 +188,22 @@ impl ClipSettings {
         self
     }
 
+    /// Plays the take this many times as fast, for a file with a wrong frame time. Other settings count the new seconds.
+    pub fn speed(self, speed: f64) -> Self {
+        Self { speed, ..self }
+    }
+
+    /// Keeps the file's whole skeleton, for [`Crowd::read_joints`](crate::Crowd::read_joints). It changes no motion.
+    pub fn skeleton(self, skeleton: bool) -> Self {
+        Self { skeleton, ..self }
+    }
+
+    /// Names a limb in place of the one that is found: by its ankle or wrist, or by all three joints from the top down.
+    pub fn limb(mut self, limb: Limb, joints: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.limbs[limb as usize] = joints.into_iter().map(Into::into).collect();
+        self
+    }
+
     pub(super) fn closes_loop(&self) -> bool {
         self.close_loop.unwrap_or(self.range == Some(ClipRange::Cycle))
     }
@@ -196,6 +220,14 @@ impl ClipSettings {
         if let Some(distance) = self.distance.filter(|&distance| distance < 0.0) {
             return Err(Error::argument(format!("distance is {distance}, but cannot be negative"))
                 .with_help("to go backwards, play the clip at a negative rate"));
+        }
+        crate::range::between("speed", self.speed, 1e-3, 1e3)?;
+        if let Some(limb) = Limb::ALL.into_iter().find(|&limb| ![0, 1, 3].contains(&self.limbs[limb as usize].len())) {
+            return Err(Error::argument(format!(
+                "the limb {limb} is given {} joints",
+                self.limbs[limb as usize].len()
+            ))
+            .with_help("give its ankle or wrist, or all three joints from the top down"));
         }
         if let MotionSource::Velocity(velocity) = self.motion {
             in_bounds("velocity", &velocity)?;

@@ -11,7 +11,7 @@
 /// assert_eq!((source.file.as_deref(), source.time(0.25)), (Some("walk.csv"), 11.25));
 /// # Ok::<(), rootstep::Error>(())
 /// ```
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ClipSource {
     /// The path as it was given to the importer, or written in the scenario. A track built in code has none.
@@ -27,11 +27,27 @@ pub struct ClipSource {
     pub range: [f64; 2],
     /// Whether left and right were swapped.
     pub mirrored: bool,
+    /// Seconds of the source in one of the clip: its `speed` setting.
+    pub speed: f64,
+}
+
+impl Default for ClipSource {
+    fn default() -> Self {
+        Self {
+            file: None,
+            animation: None,
+            animation_index: None,
+            start: 0.0,
+            range: [0.0; 2],
+            mirrored: false,
+            speed: 1.0,
+        }
+    }
 }
 
 impl ClipSource {
     /// The time in the source animation that a time in the clip shows.
     pub fn time(&self, clip_time: f64) -> f64 {
-        self.start + clip_time
+        self.start + clip_time * self.speed
     }
 }

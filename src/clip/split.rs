@@ -11,6 +11,7 @@ use super::track::Source;
 use super::yaw::Yaw;
 use super::{BakedKey, ClipSettings, Forward, MotionSource, Playback, RootLock, Share};
 use crate::error::{Error, Result};
+use crate::skeleton::Rigid;
 
 /// Net travel and turn below these have no direction to scale or to face.
 const LEAST_DISTANCE: f64 = 1e-3;
@@ -38,14 +39,15 @@ struct Pose {
 pub(super) struct Split<'a> {
     take: &'a Take,
     yaw: &'a Yaw,
-    settings: &'a ClipSettings,
+    pub settings: &'a ClipSettings,
     pub from: f64,
     pub to: f64,
     /// S: where the root starts, and its twist there.
     start: Motion,
     /// The bearing that the figure faces when it has no twist.
     facing: f64,
-    rest_rotation: DQuat,
+    /// The root's rotation at rest, in the agent's frame.
+    pub rest_rotation: DQuat,
     /// The whole of the authored motion, before any is left in the pose.
     net: Motion,
     travel_scale: DVec3,
@@ -96,6 +98,23 @@ impl<'a> Split<'a> {
         split.calibrate(source, warnings)?;
         split.settle_pose();
         Ok(split)
+    }
+
+    /// The track's time at which the take begins.
+    pub(super) fn origin(&self) -> f64 {
+        self.take.origin
+    }
+
+    /// Whether the rest pose has a place in the world.
+    pub(super) fn has_rest_position(&self) -> bool {
+        self.take.rest_position.is_some()
+    }
+
+    /// A key's grounded pose, with any mirroring undone.
+    pub(super) fn unmirrored_pose(&self, key: &BakedKey) -> Rigid {
+        let rest = Rigid { position: DVec3::ZERO, rotation: self.rest_rotation };
+        let pose = Rigid { position: key.position(), rotation: key.rotation() };
+        if self.settings.mirror { (pose * rest.inverse()).reflected() * rest } else { pose }
     }
 
     /// Applies the root lock, if there is one, and returns the keys to show while an agent's extraction is off.

@@ -1,5 +1,8 @@
 //! A root joint's movement as it was authored.
 
+use std::borrow::Cow;
+
+use super::joints::JointTake;
 use super::{ClipSource, Forward, Marker, Playback, Up};
 use crate::error::{Error, Result};
 
@@ -63,6 +66,8 @@ pub(crate) struct Source {
     pub rest_frame_until: Option<f64>,
     /// The skeleton's feet, if it has any.
     pub feet: Option<Feet>,
+    /// The whole skeleton, if it is to be kept.
+    pub joints: Option<JointTake>,
     /// How tall the posed figure is, in metres.
     pub figure_height: Option<f64>,
     /// How the figure stands, if not along the axis that was taken as up.
@@ -105,6 +110,8 @@ pub(crate) struct Feet {
     pub right: Vec<[f64; 3]>,
     /// The toes or balls of the feet, left then right, if the skeleton has them.
     pub toes: Option<[Vec<[f64; 3]>; 2]>,
+    /// The wrists, likewise.
+    pub hands: Option<[Vec<[f64; 3]>; 2]>,
 }
 
 /// What the hips do, from first frame to last, on top of the root's own movement.
@@ -128,6 +135,7 @@ impl Default for Source {
             first_scale: [1.0; 3],
             rest_frame_until: None,
             feet: None,
+            joints: None,
             figure_height: None,
             other_up: None,
             built_facing: None,
@@ -194,6 +202,19 @@ impl RootTrack {
     /// Seconds from the first key to the last.
     pub fn duration(&self) -> f64 {
         self.times[self.times.len() - 1] - self.times[0]
+    }
+
+    /// The track as it would be had it been authored `speed` times as fast.
+    pub(super) fn retimed(&self, speed: f64) -> Cow<'_, Self> {
+        if speed == 1.0 {
+            return Cow::Borrowed(self);
+        }
+        let mut track = self.clone();
+        let Source { rest_frame_until, feet, joints, .. } = &mut track.source;
+        let times = track.times.iter_mut().chain(track.markers.iter_mut().map(|marker| &mut marker.time));
+        let times = times.chain(rest_frame_until).chain(feet.iter_mut().flat_map(|feet| &mut feet.times));
+        times.chain(joints.iter_mut().flat_map(|joints| &mut joints.span)).for_each(|time| *time /= speed);
+        Cow::Owned(track)
     }
 
     fn of(times: Vec<f64>, positions: Vec<[f64; 3]>, rotations: Rotations) -> Self {

@@ -206,6 +206,12 @@ impl<'a> Agent<'a> {
         self.settings().step_height.into()
     }
 
+    /// Whether it plants its feet.
+    pub fn plants_feet(&self) -> bool {
+        let (tables, index) = self.features();
+        tables.left_foot.has(index)
+    }
+
     /// The agent that it is attached to.
     pub fn driver(&self) -> Option<AgentId> {
         let (tables, index) = self.features();

@@ -32,7 +32,7 @@ impl Crowd {
     fn hash_block(&self, block: usize, walls_off: u64) -> u64 {
         let rows = block * BLOCK..self.len().min((block + 1) * BLOCK);
         let mut hashes = [walls_off; BLOCK];
-        for (name, table) in self.store.features[block].each() {
+        for (name, table) in self.store.features[block].each().filter(|(_, table)| table.is_hashed()) {
             self.add_table(name, table, &mut hashes);
         }
         for (role, column) in self.store.columns.each() {

@@ -123,6 +123,8 @@ impl ClipState {
         tables.queue.set(index, self.queue);
         tables.warp.set(index, self.warp);
         tables.approach.set(index, self.approach);
+        // Clips that were only fading out of its joints need not be in the new bank.
+        tables.outgoing.remove(index);
     }
 
     /// Restates it in the new bank's clips.

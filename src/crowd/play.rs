@@ -90,6 +90,7 @@ pub(super) fn leave_clip(block: &mut Block<'_>, index: usize, fade: Fade) {
     tables.end_lead_warp(index);
     if fade.is_instant() {
         tables.inertia.remove(index);
+        tables.outgoing.remove(index);
     } else if fade.drop_outgoing {
         tables.inertia.update(index, |left| {
             *left = Inertia { velocity_x: 0.0, velocity_y: 0.0, velocity_z: 0.0, turn_rate: 0.0, ..*left };

@@ -1,9 +1,11 @@
 //! What gameplay decides about each agent: rate, scale, code-driven movement and modes.
 
 use super::{Crowd, paired};
+use crate::bank::ClipView;
 use crate::error::Result;
 use crate::feature::{AgentSettings, Block};
 use crate::range::{self, MAX_FACTOR, MAX_SPEED};
+use crate::skeleton::Limb;
 use crate::spelling::spelled;
 use crate::store::AgentId;
 
@@ -86,6 +88,7 @@ pub struct Settings {
     radius: Option<f64>,
     step_height: Option<f64>,
     time_scale: Option<f64>,
+    plant_feet: Option<bool>,
 }
 
 impl Settings {
@@ -146,7 +149,15 @@ impl Settings {
         Self { time_scale: Some(time_scale), ..self }
     }
 
-    fn check(&self) -> Result<()> {
+    /// Whether a walker's feet are held where they land, and set on the ground. Its clips need a skeleton with legs.
+    pub fn plant_feet(self, plant_feet: bool) -> Self {
+        Self { plant_feet: Some(plant_feet), ..self }
+    }
+
+    fn check(&self, lead: ClipView<'_>) -> Result<()> {
+        if self.plant_feet == Some(true) {
+            lead.require_limb(Limb::LeftFoot).and(lead.require_limb(Limb::RightFoot))?;
+        }
         range::within("the rate", self.rate.unwrap_or(0.0), MAX_FACTOR)?;
         range::between("the time scale", self.time_scale.unwrap_or(0.0), 0.0, MAX_FACTOR)?;
         range::between("the scale", self.scale.unwrap_or(0.0), 0.0, MAX_FACTOR)?;
@@ -189,6 +200,9 @@ impl Settings {
         if let Some(movement) = self.movement {
             tables.fall.set(index, (movement == Movement::Falling).then(|| tables.fall.get(index).unwrap_or_default()));
         }
+        if let Some(plants) = self.plant_feet {
+            tables.set_feet(index, plants.then(|| tables.feet(index).unwrap_or_default()));
+        }
         if self.apply == Some(Apply::Owner) {
             tables.pending.remove(index);
         }
@@ -198,9 +212,11 @@ impl Settings {
 impl Crowd {
     /// Changes agents' settings. No change moves an agent, and one that affects the pose shows in it at once.
     pub fn set(&mut self, ids: &[AgentId], settings: &[Settings]) -> Result<()> {
-        self.check_each(ids, settings, |_, settings| settings.check())?;
+        self.check_each(ids, settings, |row, settings| settings.check(self.lead(row)))?;
         self.reserve_each(ids, settings, |tables, _, settings| {
-            tables.settings.reserve_if(Settings { rate: None, ..*settings } != Settings::new())?;
+            tables.settings.reserve_if(Settings { rate: None, plant_feet: None, ..*settings } != Settings::new())?;
+            tables.left_foot.reserve_if(settings.plant_feet == Some(true))?;
+            tables.right_foot.reserve_if(settings.plant_feet == Some(true))?;
             tables.fall.reserve_if(settings.movement == Some(Movement::Falling))
         })?;
         self.apply_each(ids, settings, |_, block, index, settings| settings.change(block, index));

@@ -53,8 +53,8 @@ pub struct Chunk<'a> {
 impl Chunk<'_> {
     /// Steps its agents.
     pub fn run(self) {
-        let Shared { backend, gaits, .. } = self.shared;
-        self.shared.enter(|context| backend.run(StepBlocks { blocks: self.blocks, context, gaits }));
+        let Shared { backend, bank, gaits, .. } = self.shared;
+        self.shared.enter(|context| backend.run(StepBlocks { blocks: self.blocks, context, bank, gaits }));
     }
 
     fn take(&mut self, blocks: usize) -> Self {

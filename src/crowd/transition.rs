@@ -9,7 +9,8 @@ use glam::{DQuat, DVec3};
 use super::{Agent, Crowd, Options};
 use crate::bank::Bank;
 use crate::error::Result;
-use crate::feature::{AgentSettings, Block, Fade, Inertia};
+use crate::feature::{AgentSettings, Block, Fade, Inertia, MAX_LAYERS, Mixer, Outgoing, OutgoingClip};
+use crate::figure::outgoing_clips;
 use crate::store::{AgentId, BLOCK};
 
 /// The seconds over which velocities are measured.
@@ -63,10 +64,16 @@ impl Crowd {
     /// Carries out `change` on each agent. Where `smoothing` expects a jump and `change` reports one, it is smoothed.
     pub(super) fn transition<'a, C: 'a>(
         &mut self,
-        commands: impl Iterator<Item = (&'a AgentId, &'a C)>,
+        commands: impl Iterator<Item = (&'a AgentId, &'a C)> + Clone,
         smoothing: impl Fn(&C, Agent<'_>) -> Option<Smoothing>,
         change: impl Fn(&C, &Bank, &mut Block<'_>, usize) -> bool,
     ) -> Result<()> {
+        for (&id, _) in commands.clone().take_while(|_| !self.bank.figures().is_empty()) {
+            let (tables, _) = self.store.features_of_mut(self.slots.checked_row(id));
+            if tables.inertia.is_reserved() {
+                tables.outgoing.reserve(MAX_LAYERS)?;
+            }
+        }
         let mut waiting = Vec::new();
         let mut rows = HashSet::new();
         for (&id, command) in commands {
@@ -95,6 +102,7 @@ impl Crowd {
             return Ok(());
         }
         let before = self.probe(agents, true)?;
+        let outgoing: Vec<_> = agents.iter().map(|&(row, _, smoothing)| self.outgoing(row, smoothing)).collect();
         let jumped = |&(row, command, _): &(usize, &C, _)| {
             change(command, &self.bank, &mut self.store.block(row / BLOCK), row % BLOCK)
         };
@@ -104,8 +112,23 @@ impl Crowd {
             let (tables, index) = self.store.features_of_mut(row);
             let old = tables.inertia.get(index).unwrap_or_default();
             tables.inertia.insert(index, difference(&before[place], &after[place], smoothing, &old));
+            if !outgoing[place].is_empty() {
+                tables.outgoing.insert(index, Outgoing { age: 0.0, half_life: smoothing.half_life.into() });
+                tables.outgoing.set_items(index, &outgoing[place]);
+            }
         }
         Ok(())
+    }
+
+    /// The clips that an agent's joints are to fade from. There are none if it has no figure.
+    fn outgoing(&self, row: usize, smoothing: Smoothing) -> Vec<OutgoingClip> {
+        if self.lead(row).figure().is_none() {
+            return Vec::new();
+        }
+        let (tables, index) = self.store.features_of(row);
+        let columns = &self.store.columns;
+        let mixer = Mixer::new(&self.bank, columns.clip[row], columns.clock[row], &tables.mix, index);
+        outgoing_clips(&self.bank, tables, index, &mixer, columns.rate[row], smoothing.montage)
     }
 
     /// Measures agents with all that they show or, if not `whole`, with their layers alone.

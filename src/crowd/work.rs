@@ -3,7 +3,9 @@
 use bytemuck::Zeroable;
 
 use super::Crowd;
-use crate::feature::{Block, Blocks, Context, Store, Substep};
+use crate::bank::Bank;
+use crate::feature::{Block, Blocks, Context, Stage, Store, Substep};
+use crate::figure::plant_feet;
 use crate::locomotion::{self, Gaits};
 use crate::simd::{Detected, Kernel, Lanes, finish_streaming};
 use crate::step::{self, Cause, Decide, Scratch};
@@ -13,6 +15,7 @@ use crate::store::{BLOCK, Mask};
 pub(super) struct StepBlocks<'a, 'b> {
     pub blocks: Blocks<'a>,
     pub context: Context<'b>,
+    pub bank: &'b Bank,
     pub gaits: Option<&'b Gaits>,
 }
 
@@ -27,6 +30,10 @@ impl Kernel for StepBlocks<'_, '_> {
             let mut block = self.blocks.get(index);
             if !std::mem::replace(&mut block.status.stepped, true) {
                 step::step_block::<L>(scratch, &mut block, context, decide.as_ref().map(|decide| decide as Decide<'_>));
+                if block.features.left_foot.used().is_some() {
+                    plant_feet::<L>(&mut block, self.bank, context.dt);
+                    context.lap(Stage::Ground);
+                }
             }
         }
         finish_streaming();

@@ -6,13 +6,13 @@ use std::f64::consts::TAU;
 use super::check::{MAX_STATE, bounded};
 use super::list::StageFn;
 use super::{Block, Checked, Context, Fault, Feature, FeatureTables, Phase, Stage, Substep, require};
-use crate::playback::{LocalDelta, Pose, product};
+use crate::playback::{LocalDelta, Pose};
 use crate::simd::{Decay, F, Lanes, UNITS_PER_TURN, Vec2, vectorised};
 use crate::store::{Mask, Row, Run, Tabled, row};
 use crate::world::World;
 
 /// A critically damped spring of this rate, over the half-life, leaves one half from rest after that time.
-const SPRING: f32 = 1.678_347;
+pub(super) const SPRING: f32 = 1.678_347;
 /// The transition is over once every difference, and every rate of change, is this small.
 const SETTLED: f32 = 1e-6;
 
@@ -42,6 +42,13 @@ row! {
         dqy: f32,
         dqz: f32,
         dqw: f32,
+    }
+}
+
+impl Inertia {
+    /// What is left of the jump in pose, for [`Pose::with_jump`].
+    pub(crate) fn jump(&self) -> [f32; 7] {
+        [self.x, self.y, self.z, self.qx, self.qy, self.qz, self.qw]
     }
 }
 
@@ -161,10 +168,9 @@ fn show<L: Lanes>(substep: &mut Substep, block: &mut Block<'_>, _: &Context<'_>)
         for run in table.layout.runs::<L>(substep.agents) {
             let agents = table.layout.agents(run);
             let left = &table.columns;
-            let Pose { position: [x, y, z], rotation } = Pose::read(agents, poses, false);
-            let position = [x + run.get(&left.x), y + run.get(&left.y), z + run.get(&left.z)];
-            let turn = [run.get(&left.qx), run.get(&left.qy), run.get(&left.qz), run.get(&left.qw) + 1.0];
-            Pose { position, rotation: product(turn, rotation) }.normalised().write(agents, poses, false);
+            let [x, y, z] = [run.get(&left.x), run.get(&left.y), run.get(&left.z)];
+            let jump = [x, y, z, run.get(&left.qx), run.get(&left.qy), run.get(&left.qz), run.get(&left.qw)];
+            Pose::read(agents, poses, false).with_jump(jump).write(agents, poses, false);
         }
     });
 }

@@ -9,6 +9,7 @@ mod check;
 mod context;
 mod facing;
 mod fall;
+mod feet;
 mod height;
 mod inertia;
 mod ledges;
@@ -17,8 +18,10 @@ mod list;
 mod mix;
 mod montage;
 mod offset;
+mod outgoing;
 mod plane;
 mod queue;
+mod reach;
 mod settings;
 mod steer;
 mod stopped;
@@ -33,6 +36,7 @@ pub(crate) use check::{Checked, Fault, require};
 pub(crate) use context::{Context, Stage, Timer};
 pub(crate) use facing::FacingRow;
 pub(crate) use fall::Fall;
+pub(crate) use feet::PlantedFoot;
 pub(crate) use height::HeightOffset;
 pub(crate) use inertia::Inertia;
 pub(crate) use link::Link;
@@ -40,8 +44,10 @@ pub(crate) use list::{Feature, FeatureSet, Phase};
 pub(crate) use mix::{Fade, Layer, MAX_LAYERS, Mix, Mixer, Wanted, aligned, stride_at};
 pub(crate) use montage::MontageRow;
 pub(crate) use offset::{OffsetRow, Pending};
+pub(crate) use outgoing::{Outgoing, OutgoingClip};
 pub(crate) use plane::Plane;
 pub(crate) use queue::Queue;
+pub(crate) use reach::{LimbTarget, Reaching};
 pub(crate) use settings::{AgentSettings, Controls};
 pub(crate) use steer::{SteerColumns, SteerRow, leave_locomotion};
 pub(crate) use stopped::StoppedMontage;
@@ -78,5 +84,9 @@ list::features! {
         height: HeightOffset,
         pending: Pending,
         miss: Miss,
+        outgoing: Outgoing,
+        left_foot: PlantedFoot,
+        right_foot: PlantedFoot,
+        reach: Reaching,
     }
 }

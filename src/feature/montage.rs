@@ -172,9 +172,7 @@ impl<L: Lanes> Overlay<L> {
         context: &Context<'_>,
     ) {
         let over = Pose::of_clip(&context.bank, self.clip, self.clock, substep.roles.pose_modes(agents));
-        let mut sum = over.weighted(self.weight);
-        sum.add(&Pose::read(agents, poses, is_flat), F::from(1.0) - self.weight, over.rotation);
-        sum.normalised().write(agents, poses, is_flat);
+        Pose::read(agents, poses, is_flat).under(&over, self.weight).write(agents, poses, is_flat);
     }
 }
 

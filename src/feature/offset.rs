@@ -93,11 +93,12 @@ impl Tabled for Pending {
 impl Feature for Pending {}
 
 impl FeatureTables {
-    /// Puts an agent's visible root on the agent. Its modes stay.
+    /// Puts an agent's visible root on the agent, and lets go of its feet. Its modes stay.
     pub(crate) fn clear_offset(&mut self, index: usize) {
         self.offset.update(index, |offset| *offset = OffsetRow { x: 0.0, z: 0.0, yaw: 0, ..*offset });
         self.height.update(index, |height| height.y = 0.0);
         self.pending.remove(index);
+        self.free_feet(index);
     }
 }
 

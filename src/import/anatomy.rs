@@ -74,9 +74,9 @@ fn words(name: &str) -> Vec<String> {
 
 /// The joints of one body. Pairs are left, then right.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Figure {
+pub(super) struct Body {
     /// Its bones and their tips, or all its nodes if the file marks no bones.
-    pub body: Vec<usize>,
+    pub nodes: Vec<usize>,
     pub hips: Option<usize>,
     pub head: Option<usize>,
     pub feet: Option<[usize; 2]>,
@@ -84,7 +84,7 @@ pub(super) struct Figure {
     pub hands: Option<[usize; 2]>,
 }
 
-impl Figure {
+impl Body {
     /// Finds the parts among `joints`, which are in depth-first order, by name.
     pub(super) fn named(skeleton: &Skeleton, joints: &[usize]) -> Self {
         let kind = |joint: &usize| skeleton.joints[*joint].kind;
@@ -94,20 +94,24 @@ impl Figure {
             joints.iter().copied().filter(|joint| is_body(joint) && kind(joint) != Kind::Helper).collect();
         let first = |among: &[usize], part| among.iter().copied().find(|&joint| skeleton.parts[joint] == Some(part));
         let pair = |part: fn(Side) -> Part| Some([first(&body, part(Side::Left))?, first(&body, part(Side::Right))?]);
-        let feet = pair(Part::Foot);
+        let hips = first(joints, Part::Hips);
+        let (head, hands, feet) = (first(&body, Part::Head), pair(Part::Hand), pair(Part::Foot));
+        let mut named = Self { hips, head, hands, nodes: body, ..Self::default() };
+        named.set_feet(skeleton, feet);
+        named
+    }
+
+    /// Takes these joints for the ankles, and finds the toes below them and the hips above.
+    pub(super) fn set_feet(&mut self, skeleton: &Skeleton, feet: Option<[usize; 2]>) {
         // Where there is an ankle too, the joint called the foot is its ball.
         let toe = |foot: usize, side| {
-            let below = &skeleton.subtree(foot)[1..];
-            first(below, Part::Toe(side)).or_else(|| first(below, Part::Foot(side)))
+            let below =
+                |part| skeleton.subtree(foot)[1..].iter().copied().find(|&joint| skeleton.parts[joint] == Some(part));
+            below(Part::Toe(side)).or_else(|| below(Part::Foot(side)))
         };
-        Self {
-            hips: first(joints, Part::Hips).or_else(|| feet.and_then(|[a, b]| skeleton.common_ancestor(a, b))),
-            head: first(&body, Part::Head),
-            toes: feet.and_then(|[left, right]| Some([toe(left, Side::Left)?, toe(right, Side::Right)?])),
-            hands: pair(Part::Hand),
-            feet,
-            body,
-        }
+        self.feet = feet;
+        self.toes = feet.and_then(|[left, right]| Some([toe(left, Side::Left)?, toe(right, Side::Right)?]));
+        self.hips = self.hips.or_else(|| feet.and_then(|[left, right]| skeleton.common_ancestor(left, right)));
     }
 
     /// Takes for feet the ends of two long limbs that stay lowest, once Y is up.
@@ -117,7 +121,7 @@ impl Figure {
         let mean = |value: &dyn Fn(usize) -> f64| (0..probes.len()).map(value).sum::<f64>() / probes.len() as f64;
         let heights: Vec<f64> =
             (0..skeleton.joints.len()).map(|joint| mean(&|probe| probes[probe][joint].position().y)).collect();
-        let mut joints = self.body.clone();
+        let mut joints = self.nodes.clone();
         joints.sort_by(|&a, &b| heights[a].total_cmp(&heights[b]));
         let (Some(&lowest), Some(&highest)) = (joints.first(), joints.last()) else { return };
         let level = |joint: usize| (heights[joint] - heights[lowest]) / (heights[highest] - heights[lowest]);

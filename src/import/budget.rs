@@ -14,6 +14,8 @@ use crate::error::{Error, Result};
 const KEYS_PER_BYTE: u64 = 2;
 /// The files together may have this many more.
 const SPARE_KEYS: u64 = 1 << 21;
+/// This many keys of a skeleton's joints count as one of a root.
+const JOINTS_PER_KEY: usize = 4;
 /// The turns that they may make beyond half a turn a key. These are known before any key is baked.
 const SPARE_TURNS: u64 = 30_000;
 
@@ -69,7 +71,9 @@ impl Allowance<'_> {
         if turns > 0 && self.budget.turns.fetch_add(turns, Ordering::Relaxed) + turns > SPARE_TURNS {
             return Err(Error::limit(TOO_MANY_TURNS).with_help("check their angles and turn_deg"));
         }
-        self.spend_keys(track.times.len() + track.source.feet.as_ref().map_or(0, |feet| feet.times.len()))
+        let feet = track.source.feet.as_ref().map_or(0, |feet| feet.times.len());
+        let joints = track.source.joints.as_ref().map_or(0, |joints| joints.frames.len() / JOINTS_PER_KEY);
+        self.spend_keys(track.times.len() + feet + joints)
     }
 
     /// Bakes a track, and pays for the clip.

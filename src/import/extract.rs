@@ -4,12 +4,12 @@ use std::f64::consts::{PI, TAU};
 
 use glam::{DQuat, DVec3};
 
-use super::anatomy::Figure;
+use super::anatomy::Body;
 use super::orientation::{carried_up, setting_for};
 use super::pose::{Placed, Rig, Transform, twist};
 use super::skeleton::Kind;
 use super::stance::Stance;
-use super::{damage, rest_frame, root, sample, twin_limbs};
+use super::{damage, figure, limbs, rest_frame, root, sample, twin_limbs};
 use crate::clip::{ClipSettings, Feet, Hips, RootTrack, Source, Up};
 use crate::error::{Error, Result};
 
@@ -53,12 +53,13 @@ pub(super) fn track(
     let mut track =
         RootTrack::from_quaternions(keys).map_err(|error| Error::data(error.message()).at("the root joint"))?;
 
-    let mut figure = Figure::named(skeleton, skeleton.subtree(root));
+    let mut figure = Body::named(skeleton, skeleton.subtree(root));
+    limbs::apply_names(&mut figure, skeleton, settings)?;
     let bound = bind(root).map(|world| Placed::ORIGIN.child(&rig.basis).child(&world));
     let rest = bound.filter(|bound| suits(bound, &rest_pose[root], &probes, root)).unwrap_or(rest_pose[root]);
     let stance = Stance { figure: &figure, probes: &probes, rest: &rest_pose };
     let is_figure = figure.feet.is_some()
-        || figure.body.iter().filter(|&&joint| skeleton.joints[joint].kind == Kind::Bone).count() > 4;
+        || figure.nodes.iter().filter(|&&joint| skeleton.joints[joint].kind == Kind::Bone).count() > 4;
     let figure_height = Some(stance.height()).filter(|&height| is_figure && height > 0.0 && height < FARTHEST_METRES);
     let with_legs = twin_limbs::with_legs(&stance, skeleton);
     let on_legs = Stance { figure: &with_legs, ..stance };
@@ -75,6 +76,7 @@ pub(super) fn track(
         figure.find_unnamed_feet(skeleton, &probes, &facing);
     }
     let stance = Stance { figure: &figure, probes: &probes, rest: &rest_pose };
+    let joints = settings.skeleton.then(|| figure::joint_take(rig, root, &figure, settings, bind, &mut warnings));
     track.source = Source {
         converted: true,
         root: skeleton.label(root),
@@ -84,6 +86,7 @@ pub(super) fn track(
         first_scale: rig.take.own_scale(root, start).to_array(),
         rest_frame_until,
         feet: feet(rig, &figure),
+        joints: joints.transpose()?,
         figure_height,
         other_up,
         built_facing: stance.built_facing(skeleton, root, rest_rotation, has_sides),
@@ -103,8 +106,9 @@ fn suits(bound: &Placed, default: &Placed, probes: &[Vec<Placed>], root: usize) 
     carried_up(probes, root, bound.rotation).y > carried_up(probes, root, default.rotation).y - 0.3
 }
 
-fn feet(rig: &Rig, figure: &Figure) -> Option<Feet> {
-    let joints: Vec<usize> = figure.feet?.into_iter().chain(figure.toes.into_iter().flatten()).collect();
+fn feet(rig: &Rig, figure: &Body) -> Option<Feet> {
+    let joints: Vec<usize> =
+        figure.feet?.into_iter().chain(figure.toes.into_iter().chain(figure.hands).flatten()).collect();
     let chains = rig.skeleton.chains(&joints);
     let times = foot_times(rig.key_times(&chains));
     let (mut pose, mut paths) = (rig.blank(), vec![Vec::with_capacity(times.len()); joints.len()]);
@@ -115,8 +119,9 @@ fn feet(rig: &Rig, figure: &Figure) -> Option<Feet> {
         }
     }
     let mut paths = paths.into_iter();
-    let (left, right) = (paths.next()?, paths.next()?);
-    Some(Feet { times, left, right, toes: paths.next().zip(paths.next()).map(<[_; 2]>::from) })
+    let mut pair = || Some([paths.next()?, paths.next()?]);
+    let [left, right] = pair()?;
+    Some(Feet { times, left, right, toes: figure.toes.and_then(|_| pair()), hands: pair() })
 }
 
 fn foot_times(keys: Vec<f64>) -> Vec<f64> {

@@ -7,8 +7,10 @@ mod damage;
 mod extract;
 #[cfg(feature = "fbx")]
 mod fbx;
+mod figure;
 mod format;
 mod gltf;
+mod limbs;
 mod number;
 mod orientation;
 mod pose;

@@ -68,7 +68,7 @@ impl Stance<'_> {
         // Named parts are trusted over a rig's controls, which may be anywhere.
         let joints = match self.figure.hands.zip(self.figure.feet) {
             Some((hands, feet)) => hands.into_iter().chain(feet).chain(self.figure.hips).collect(),
-            None => self.figure.body.clone(),
+            None => self.figure.nodes.clone(),
         };
         let level = |pose: &Vec<Placed>| joints.iter().map(|&joint| pose[joint].position().y).fold(f64::MAX, f64::min);
         let lowest = |share| quantile(self.probes.iter().map(level), share) / self.size();

@@ -6,6 +6,7 @@ use glam::{DAffine3, DMat3, DQuat, DVec3};
 
 use super::skeleton::Skeleton;
 use crate::error::Error;
+use crate::skeleton::Rigid;
 
 /// A jump in a channel is two keys this many seconds apart.
 pub(super) const STEP_SECONDS: f64 = 1e-6;
@@ -36,7 +37,15 @@ pub(super) trait Take {
     fn is_shown(&self, _joint: usize) -> bool {
         true
     }
+
+    /// The file's skins, if the skeleton is to be kept.
+    fn skins(&self) -> &[Skin] {
+        &[]
+    }
 }
+
+/// The bones that move one mesh, each with its inverse bind matrix.
+pub(super) type Skin = Vec<(usize, DAffine3)>;
 
 /// Scale, then rotation, then translation.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,7 +75,7 @@ impl Transform {
 /// A joint in the world. Its rotation is kept beside the matrix, where uneven scales cannot skew it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Placed {
-    matrix: DAffine3,
+    pub matrix: DAffine3,
     pub rotation: DQuat,
     /// The sign of the scale on each axis: under a reflection, children turn the other way.
     flips: DVec3,
@@ -77,6 +86,11 @@ impl Placed {
 
     pub(super) fn position(&self) -> DVec3 {
         self.matrix.translation
+    }
+
+    /// Without its scale.
+    pub(super) fn rigid(&self) -> Rigid {
+        Rigid { position: self.position(), rotation: self.rotation }
     }
 
     pub(super) fn child(&self, local: &Transform) -> Self {

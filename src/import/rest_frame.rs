@@ -1,6 +1,6 @@
 //! Spotting a T-pose that a converter has put before the first real frame.
 
-use super::anatomy::Figure;
+use super::anatomy::Body;
 use super::pose::{Rig, STEP_SECONDS, angle_between};
 
 /// How many frames after the first show the take's own pace.
@@ -73,7 +73,7 @@ fn opening(rig: &Rig) -> (Vec<usize>, Vec<f64>) {
 
 /// Whether the hands are level, and about as far apart as the figure is tall. Not every file's rest pose is its T-pose.
 fn has_arms_out(rig: &Rig, time: f64) -> bool {
-    let figure = Figure::named(rig.skeleton, &rig.skeleton.order);
+    let figure = Body::named(rig.skeleton, &rig.skeleton.order);
     let (Some(hands), Some(feet), Some(head)) = (figure.hands, figure.feet, figure.head) else { return false };
     let pose = rig.pose(time);
     let [hands, feet] = [hands, feet].map(|pair| pair.map(|joint| pose[joint].position()));

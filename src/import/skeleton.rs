@@ -151,7 +151,7 @@ impl Skeleton {
                 let near = nearest(wanted, self.outline().map(|(.., name)| name));
                 let guess = near.map(|name| format!("did you mean {}? ", quoted(name))).unwrap_or_default();
                 Err(Error::argument(format!("no joint {}", quoted(wanted)))
-                    .with_help(format!("{guess}`root` takes a name, a path or an index: {all}")))
+                    .with_help(format!("{guess}give a name, a path or an index: {all}")))
             }
             ref several => {
                 let paths = listed(several.iter().map(|&joint| format!("#{joint} {}", quoted(&self.path(joint)))));

@@ -2,7 +2,7 @@
 
 use glam::{DMat3, DQuat, DVec3};
 
-use super::anatomy::Figure;
+use super::anatomy::Body;
 use super::pose::Placed;
 use super::skeleton::Skeleton;
 use crate::clip::Up;
@@ -23,7 +23,7 @@ const NEAR_UNIT: f64 = 1.35;
 
 /// A figure in several poses, and at rest.
 pub(super) struct Stance<'a> {
-    pub figure: &'a Figure,
+    pub figure: &'a Body,
     pub probes: &'a [Vec<Placed>],
     pub rest: &'a [Placed],
 }
@@ -38,7 +38,7 @@ pub(super) fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
 impl Stance<'_> {
     /// The corners of the box round the body.
     fn bounds(&self, pose: &[Placed]) -> (DVec3, DVec3) {
-        let points = self.figure.body.iter().map(|&joint| pose[joint].position());
+        let points = self.figure.nodes.iter().map(|&joint| pose[joint].position());
         points.fold((DVec3::MAX, DVec3::MIN), |(low, high), point| (low.min(point), high.max(point)))
     }
 
@@ -106,7 +106,7 @@ impl Stance<'_> {
 
     /// The metres in a unit, and a sentence that says how that was reached.
     pub(super) fn unit(&self) -> (f64, String) {
-        let top = self.figure.body.first();
+        let top = self.figure.nodes.first();
         let hips = top.map_or(0.0, |&top| quantile(self.probes.iter().map(|pose| pose[top].position().y), 0.5));
         // A skeleton with no legs is measured by how high it is held.
         let is_partial = self.figure.feet.is_none() && self.height() < hips;

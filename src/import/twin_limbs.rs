@@ -2,7 +2,7 @@
 
 use glam::DVec3;
 
-use super::anatomy::Figure;
+use super::anatomy::Body;
 use super::pose::Placed;
 use super::skeleton::Skeleton;
 use super::stance::{Stance, quantile};
@@ -24,7 +24,7 @@ struct Limb {
 /// The figure, with the twin limbs nearest its top for legs if it has no named feet and is shaped like a biped.
 ///
 /// Left and right are in no particular order.
-pub(super) fn with_legs(stance: &Stance, skeleton: &Skeleton) -> Figure {
+pub(super) fn with_legs(stance: &Stance, skeleton: &Skeleton) -> Body {
     let mut figure = stance.figure.clone();
     if figure.feet.is_none()
         && let Some((hips, feet)) = twins(stance, skeleton).filter(|&(hips, feet)| is_biped(stance, hips, feet))
@@ -39,7 +39,7 @@ pub(super) fn with_legs(stance: &Stance, skeleton: &Skeleton) -> Figure {
 fn twins(stance: &Stance, skeleton: &Skeleton) -> Option<(usize, [usize; 2])> {
     let pose = &stance.probes[0];
     let mut limbs_below: Vec<Vec<Limb>> = vec![Vec::new(); skeleton.joints.len()];
-    for &joint in stance.figure.body.iter().rev() {
+    for &joint in stance.figure.nodes.iter().rev() {
         let Some(parent) = skeleton.joints[joint].parent else { continue };
         let longest = limbs_below[joint].iter().copied().max_by(|a, b| a.length.total_cmp(&b.length));
         let below = longest.unwrap_or(Limb { length: 0.0, bones: 0, end: joint });
@@ -64,7 +64,7 @@ fn is_biped(stance: &Stance, hips: usize, [one, other]: [usize; 2]) -> bool {
     let rise = |pose: &[Placed]| pose[hips].position() - pose[one].position().midpoint(pose[other].position());
     let above = |pose: &[Placed]| {
         let up: DVec3 = rise(pose).normalize_or_zero();
-        let heights = stance.figure.body.iter().map(|&joint| (pose[joint].position() - pose[hips].position()).dot(up));
+        let heights = stance.figure.nodes.iter().map(|&joint| (pose[joint].position() - pose[hips].position()).dot(up));
         heights.fold(0.0, f64::max)
     };
     let usual = |measure: &dyn Fn(&[Placed]) -> f64| quantile(stance.probes.iter().map(|pose| measure(pose)), 0.5);

@@ -144,6 +144,22 @@ impl<L: Lanes> Pose<L> {
         Self { position: self.position, rotation: scaled(self.rotation, per_length) }
     }
 
+    /// With what is left of an inertialized jump: x, y and z to add, and a quaternion less the identity to turn by.
+    #[inline(always)]
+    pub(crate) fn with_jump(&self, [dx, dy, dz, qx, qy, qz, qw]: [F<L>; 7]) -> Self {
+        let [x, y, z] = self.position;
+        Self { position: [x + dx, y + dy, z + dz], rotation: product([qx, qy, qz, qw + 1.0], self.rotation) }
+            .normalised()
+    }
+
+    /// With another pose shown over it, by a weight from 0 to 1.
+    #[inline(always)]
+    pub(crate) fn under(&self, over: &Self, weight: F<L>) -> Self {
+        let mut sum = over.weighted(weight);
+        sum.add(self, F::from(1.0) - weight, over.rotation);
+        sum.normalised()
+    }
+
     /// Some agents' poses, from a block's output columns.
     #[inline(always)]
     pub(crate) fn read(agents: Group<L>, [x, y, z, i, j, k, r]: &[&mut [f32; BLOCK]; 7], is_flat: bool) -> Self {

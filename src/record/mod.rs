@@ -3,7 +3,9 @@
 mod csv;
 mod events;
 mod history;
+mod joints;
 mod layers;
+mod limb_meter;
 mod npy;
 mod pedpy;
 mod plot;
@@ -18,11 +20,12 @@ use std::io::{self, BufWriter};
 use std::path::Path;
 
 pub(crate) use events::EventLog;
+pub(crate) use limb_meter::LimbMeter;
 use row::{Extras, Row};
 
 use crate::bank::Bank;
 use crate::crowd::{Agent, Crowd};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::output::Output;
 use crate::wording::counted;
 use crate::world::World;
@@ -36,6 +39,14 @@ pub(crate) enum RecordingKind {
     Replay,
     Plot,
     Layers,
+    Joints,
+}
+
+impl RecordingKind {
+    /// Whether it shows whole figures, and so needs the clips' skeletons.
+    pub(crate) fn needs_skeletons(self) -> bool {
+        matches!(self, Self::Joints)
+    }
 }
 
 /// How much of a file is gathered before it is written.
@@ -168,7 +179,9 @@ impl Recorder {
             if format.open_frame(frame, self.every) {
                 let written =
                     rows::for_each(crowd, &self.header, frame, *selection, |row, agent| format.row(row, agent));
-                written.map_err(|cause| out.error(&cause))?;
+                // An agent that cannot be posed is no fault of the file's.
+                let at_frame = |error: Error| error.at(format_args!("frame {}", frame.number));
+                written.map_err(|cause| cause.downcast().map_or_else(|cause| out.error(&cause), at_frame))?;
             }
         }
         Ok(())
@@ -195,9 +208,7 @@ impl Recording {
         let (usual, most) = match kind {
             RecordingKind::Replay => (replay::USUAL_AGENTS, replay::MOST_AGENTS),
             RecordingKind::Plot => (plot::USUAL_AGENTS, plot::MOST_AGENTS),
-            RecordingKind::Csv | RecordingKind::Npy | RecordingKind::Pedpy | RecordingKind::Layers => {
-                (u64::MAX, u64::MAX)
-            }
+            _ => (u64::MAX, u64::MAX),
         };
         if request.agents.is_some_and(|asked| asked.min(header.agents) > most) {
             warnings.push(format!("{} can show at most {}", path.display(), counted(most, "agent")));
@@ -215,6 +226,7 @@ impl Recording {
             }
             RecordingKind::Replay => Box::new(replay::Replay::new(file, selection, request.every)),
             RecordingKind::Layers => Box::new(layers::Layers::new(file, &header.bank).map_err(failed)?),
+            RecordingKind::Joints => Box::new(joints::Joints::new(file, &header.bank).map_err(failed)?),
             RecordingKind::Plot => Box::new(plot::Plot::new(file, selection)),
         };
         Ok(Self { format, selection, out })

@@ -190,6 +190,13 @@ impl Scenario {
         Self { bank, ..Self::scene(Scene::Plain) }
     }
 
+    /// A built-in scene with the built-in figure, if that is wanted.
+    #[cfg(feature = "cli")]
+    pub(crate) fn scene_keeping(scene: Scene, skeletons: bool) -> Self {
+        let scenario = Self::scene(scene);
+        if skeletons { Self { bank: Bank::builtin_with_figure(), ..scenario } } else { scenario }
+    }
+
     fn new(name: String, bank: Bank, script: Arc<dyn Script>, usual: Usual) -> Self {
         Self { name, bank, script, usual, given: Given::default(), warnings: Vec::new(), sources: Vec::new() }
     }

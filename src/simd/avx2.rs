@@ -200,6 +200,12 @@ impl Lanes for Avx2 {
     }
 
     #[inline(always)]
+    fn to_quads(words: [__m256i; 4]) -> [__m256i; 4] {
+        // SAFETY: this type is named only on a processor that has its instructions.
+        unsafe { transpose(words) }
+    }
+
+    #[inline(always)]
     unsafe fn load_quads(base: *const u8, offsets: &[u32; MAX_LANES]) -> [__m256i; 4] {
         let at = |lane: usize| base.wrapping_add(offsets[lane] as usize * 8).cast();
         // SAFETY: the caller promises 16 readable bytes at each offset, and this processor has the instructions.

@@ -220,6 +220,12 @@ impl Lanes for Avx512 {
     }
 
     #[inline(always)]
+    fn to_quads(words: [__m512i; 4]) -> [__m512i; 4] {
+        // SAFETY: this type is named only on a processor that has its instructions.
+        unsafe { transpose(words) }
+    }
+
+    #[inline(always)]
     unsafe fn load_quads(base: *const u8, offsets: &[u32; MAX_LANES]) -> [__m512i; 4] {
         // SAFETY: the caller promises 16 readable bytes at each offset, and this processor has the instructions.
         unsafe {

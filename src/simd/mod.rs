@@ -24,7 +24,7 @@ pub use backend::Backend;
 pub(crate) use backend::{Detected, Kernel};
 pub(crate) use entry::{PassedByCopy, PassedByReborrow, vectorised};
 pub(crate) use math::{Angle, Decay, FIXED_ONE, RADIANS_PER_UNIT, Rotor, UNITS_PER_TURN, Vec2, angle_from_radians};
-pub(crate) use rows::{Field, PlaceColumn, Places, Record, Rows, ShortTable, record};
+pub(crate) use rows::{Field, PlaceColumn, Places, Record, Rows, ShortTable, record, store_quads};
 pub(crate) use scalar::Scalar;
 pub(crate) use vector::{D, F, I, M, Select, Value, set_bits};
 
@@ -143,6 +143,9 @@ pub(crate) trait Lanes: Copy + Zeroable + Send + Sync + 'static {
     /// # Safety
     /// Each of the first `N` offsets must give 16 readable bytes.
     unsafe fn load_quads(base: *const u8, offsets: &[u32; MAX_LANES]) -> [Self::I; 4];
+
+    /// Undoes the transposition of [`Lanes::load_quads`]: lane `n`'s words become quad `n / 4` of vector `n % 4`.
+    fn to_quads(words: [Self::I; 4]) -> [Self::I; 4];
 
     /// The word at each lane's index, modulo 32. `None` unless one instruction does it.
     #[inline(always)]

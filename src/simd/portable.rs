@@ -163,6 +163,11 @@ impl Lanes for Portable {
     }
 
     #[inline(always)]
+    fn to_quads(words: [i32x4; 4]) -> [i32x4; 4] {
+        cast(f32x4::transpose(cast(words)))
+    }
+
+    #[inline(always)]
     unsafe fn load_quads(base: *const u8, offsets: &[u32; MAX_LANES]) -> [i32x4; 4] {
         let mut rows = [f32x4::ZERO; 4];
         for (row, &offset) in rows.iter_mut().zip(offsets) {

@@ -237,6 +237,22 @@ impl<'a, L: Lanes, T: Record> Rows<'a, L, T> {
     }
 }
 
+/// Writes four numbers of each lane to the quads 0, `stride`, 2 · `stride` and so on, as far as there are any.
+#[inline(always)]
+pub(crate) fn store_quads<L: Lanes>(numbers: [F<L>; 4], quads: &mut [[f32; 4]], stride: usize) {
+    // The sign of a zero can depend on an agent's neighbours. Adding zero makes it positive.
+    let [a, b, c, d] = numbers;
+    let vectors = L::to_quads([(a + 0.0).bits().0, (b + 0.0).bits().0, (c + 0.0).bits().0, (d + 0.0).bits().0]);
+    let mut transposed = [[0.0; 4]; MAX_LANES];
+    for (index, vector) in vectors.into_iter().enumerate() {
+        I::<L>(vector).as_f32().store(&mut transposed.as_flattened_mut()[index * L::N..]);
+    }
+    for lane in 0..L::N {
+        let Some(quad) = quads.get_mut(lane * stride) else { break };
+        *quad = transposed[lane % 4 * (L::N / 4) + lane / 4];
+    }
+}
+
 /// A table of up to 32 rows of four words, kept as columns. Some back ends can then look a row up in registers.
 #[repr(align(64))]
 pub(crate) struct ShortTable([[i32; 32]; 4]);

@@ -103,6 +103,11 @@ impl Lanes for Scalar {
     }
 
     #[inline(always)]
+    fn to_quads(words: [i32; 4]) -> [i32; 4] {
+        words
+    }
+
+    #[inline(always)]
     unsafe fn load_quads(base: *const u8, offsets: &[u32; MAX_LANES]) -> [i32; 4] {
         // SAFETY: the caller promises 16 readable bytes there.
         unsafe { base.add(offsets[0] as usize * 8).cast::<[i32; 4]>().read_unaligned() }

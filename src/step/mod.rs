@@ -23,10 +23,18 @@ mod set {
 
     pub(super) const NONE: u32 = 0;
     /// Features that neither cut a step nor set agents apart, so that every lane takes part and needs no mask.
-    pub(super) const OPEN: u32 =
-        FeatureSet::settings.0 | FeatureSet::terrain.0 | FeatureSet::ground.0 | FeatureSet::miss.0;
+    pub(super) const OPEN: u32 = FeatureSet::settings.0
+        | FeatureSet::terrain.0
+        | FeatureSet::ground.0
+        | FeatureSet::miss.0
+        | FeatureSet::left_foot.0
+        | FeatureSet::right_foot.0;
     /// Features that change only the clips' delta, and so leave `apply` no more to do than `OPEN` does.
-    pub(super) const LAYERS: u32 =
-        FeatureSet::mix.0 | FeatureSet::inertia.0 | FeatureSet::queue.0 | FeatureSet::stopped.0;
+    pub(super) const LAYERS: u32 = FeatureSet::mix.0
+        | FeatureSet::inertia.0
+        | FeatureSet::queue.0
+        | FeatureSet::stopped.0
+        | FeatureSet::outgoing.0
+        | FeatureSet::reach.0;
     pub(super) const ALL: u32 = u32::MAX;
 }

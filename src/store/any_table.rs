@@ -29,6 +29,7 @@ pub(crate) trait AnyTable {
     /// Sets a part. Says whether it could, which needs the agent to have all the parts before it.
     fn write(&mut self, index: usize, part: Part, bits: &Bits) -> Result<bool>;
     fn memory(&self) -> usize;
+    fn is_hashed(&self) -> bool;
 }
 
 impl<T: Tabled> AnyTable for Table<T> {
@@ -70,6 +71,10 @@ impl<T: Tabled> AnyTable for Table<T> {
         items.iter_mut().zip(self.items(index)).for_each(|(to, from)| *to = from);
         self.set_items(index, &items[..=level]);
         Ok(true)
+    }
+
+    fn is_hashed(&self) -> bool {
+        T::IS_HASHED
     }
 
     fn memory(&self) -> usize {

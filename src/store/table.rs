@@ -23,6 +23,9 @@ pub(crate) trait Tabled: Row {
     /// Whether the table is packed while few agents use it. If not, entries with no agent hold the default row, so
     /// that a stage can read them with no mask.
     const PACKS: bool;
+
+    /// Whether it counts toward the state hash.
+    const IS_HASHED: bool = true;
 }
 
 type ItemColumns<T> = <<T as Tabled>::Item as Row>::Columns;

@@ -115,7 +115,7 @@ fn a_bank_tells_inspect_what_its_clips_were_baked_from() {
     folder.json("bake a.toml -o a.bank");
     let wanted = json!({
         "file": "art/hero.glb", "animation": "Rig|Walk", "animation_index": 0,
-        "start_s": 11.0, "range_s": [1.0, 3.0], "mirrored": false,
+        "start_s": 11.0, "range_s": [1.0, 3.0], "mirrored": false, "speed": 1.0,
     });
     assert_eq!(folder.json("inspect a.bank")["clips"][0]["source"], wanted);
     assert!(folder.run("inspect a.bank").out.contains("art/hero.glb, from 10.000 s, mirrored"));

@@ -105,7 +105,8 @@ impl Args {
 
     /// The input, with the flags laid over it. With no input, a snapshot names its own scene.
     pub(super) fn scenario(&self, snapshot: Option<&Snapshot>) -> Result<Scenario> {
-        let mut scenario = read_input(&self.inputs, self.scene, snapshot, &self.clips)?;
+        let clips = self.clips.with_skeleton(self.recording.needs_skeletons());
+        let mut scenario = read_input(&self.inputs, self.scene, snapshot, &clips)?;
         scenario = self.agents.into_iter().fold(scenario, Scenario::agents);
         scenario = self.seed.into_iter().fold(scenario, Scenario::seed);
         scenario = self.frames.into_iter().fold(scenario, Scenario::frames);
@@ -128,9 +129,11 @@ pub(in crate::cli) fn read_input(
     let scenario = match inputs {
         [] => {
             clips.refuse_for("a built-in scene")?;
-            Ok(Scenario::scene(scene.or_else(|| Scene::of(snapshot?)).unwrap_or_default()))
+            Ok(Scenario::scene_keeping(scene.or_else(|| Scene::of(snapshot?)).unwrap_or_default(), clips.skeleton))
         }
-        [path] if is_scenario(path) => clips.refuse_for("a scenario").and_then(|()| Scenario::read(path)),
+        [path] if is_scenario(path) => {
+            clips.refuse_for("a scenario").and_then(|()| Scenario::read_keeping(path, clips.skeleton))
+        }
         [path] if is_bank(path) => {
             clips.refuse_for("a bank")?;
             Ok(on_clips(Bank::read(path)?, inputs, &[path]))

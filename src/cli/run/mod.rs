@@ -15,7 +15,7 @@ use super::interrupt::Interrupt;
 use super::{Outcome, console, paths};
 use crate::error::Result;
 use crate::output::Output;
-use crate::record::{EventLog, Frame, Header, Recorder};
+use crate::record::{EventLog, Frame, Header, LimbMeter, Recorder};
 use crate::scenario::Simulation;
 use crate::snapshot::Snapshot;
 
@@ -79,6 +79,7 @@ struct Tally {
     /// In the scenario's commands.
     commanding: Duration,
     odometer: Odometer,
+    limbs: LimbMeter,
 }
 
 fn play(simulation: &mut Simulation, files: &mut Files, interrupt: &Interrupt) -> Result<Tally> {
@@ -90,11 +91,13 @@ fn play(simulation: &mut Simulation, files: &mut Files, interrupt: &Interrupt) -
         stepping: Duration::ZERO,
         commanding: Duration::ZERO,
         odometer,
+        limbs: LimbMeter::new(simulation.total_agents()),
     };
     let (bar, start) = (console::progress(simulation.frames_left(), "frames"), simulation.time());
     loop {
         let last = simulation.frames_left() == 0 || interrupt.asked();
         files.record(Frame { number: simulation.frame(), time: simulation.time(), last }, simulation)?;
+        tally.limbs.watch(simulation.crowd());
         if last {
             return Ok(Tally { seconds: simulation.time() - start, ..tally });
         }

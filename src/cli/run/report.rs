@@ -26,6 +26,10 @@ pub(super) struct Report {
     ns_per_agent_with_commands: f64,
     ms_per_frame_with_commands: f64,
     mean_distance_m: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    foot_slide: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reach_miss_m: Option<f64>,
     #[serde(skip)]
     sampled: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -55,6 +59,8 @@ impl Report {
             ms_per_frame_with_commands: mean(with_commands, tally.frames) / 1e6,
             mean_distance_m: tally.odometer.mean_metres(),
             sampled: tally.odometer.sampled() as u64,
+            foot_slide: tally.limbs.slide(),
+            reach_miss_m: tally.limbs.worst_miss,
             events_lost,
             hash: format!("{:016x}", crowd.hash()),
         }
@@ -78,6 +84,12 @@ impl fmt::Display for Report {
         write!(f, "\n  distance  {:.2} m an agent", self.mean_distance_m)?;
         if self.sampled < self.agents {
             write!(f, ", over a sample of {}", grouped(self.sampled))?;
+        }
+        if let Some(slide) = self.foot_slide {
+            write!(f, "\n  slide     planted feet travel {:.1}% as far as their agents", 100.0 * slide)?;
+        }
+        if let Some(miss) = self.reach_miss_m {
+            write!(f, "\n  reach     missed by up to {miss:.3} m")?;
         }
         write!(f, "\n  hash      {}", self.hash)
     }

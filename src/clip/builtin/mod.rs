@@ -1,13 +1,22 @@
 //! The clips that are compiled into the library.
 
+mod figure;
 mod generator;
+mod steps;
 
 use super::{Clip, ClipSettings, Playback, RootTrack};
 use crate::error::Result;
 
 /// Every built-in clip: the loops first, then the one-shots.
-pub(crate) fn builtin() -> Result<Vec<Clip>> {
-    generator::tracks().iter().map(|made| track(made)?.bake(made.name, &ClipSettings::new())).collect()
+pub(crate) fn builtin(with_figure: bool) -> Result<Vec<Clip>> {
+    let bake = |made: &generator::Track| {
+        let mut track = track(made)?;
+        if with_figure {
+            figure::add(&mut track, made.name)?;
+        }
+        track.bake(made.name, &ClipSettings::new())
+    };
+    generator::tracks().iter().map(bake).collect()
 }
 
 fn track(made: &generator::Track) -> Result<RootTrack> {

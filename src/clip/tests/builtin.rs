@@ -4,12 +4,12 @@ use super::near;
 use crate::clip::{CheckSettings, Clip, ClipRange, ClipSettings, Playback, builtin};
 
 fn named(name: &str) -> Clip {
-    builtin().unwrap().into_iter().find(|clip| clip.name == name).unwrap()
+    builtin(false).unwrap().into_iter().find(|clip| clip.name == name).unwrap()
 }
 
 #[test]
 fn the_checks_are_quiet_on_every_clip() {
-    let clips = builtin().unwrap();
+    let clips = builtin(false).unwrap();
     assert!(clips.iter().filter(|clip| clip.playback == Playback::Loop).count() >= 16);
     for clip in clips {
         assert_eq!(clip.check(&CheckSettings::new()).unwrap(), [], "{}", clip.name);

@@ -20,7 +20,7 @@ fn figure(speed: f64, stance: f64, (from, to): (f64, f64), in_place: bool) -> Ro
         |&time: &f64| (time, [0.0, 0.9 + 0.02 * libm::cos(2.0 * TAU * time), speed * time - removed(time)], [0.0; 3]);
     let mut track = RootTrack::from_angles(times.iter().map(hips)).unwrap();
     let path = |x, lag| times.iter().map(|&time| ankle(time, x, lag)).collect();
-    track.source.feet = Some(Feet { left: path(0.1, 0.0), right: path(-0.1, 0.5), toes: None, times });
+    track.source.feet = Some(Feet { left: path(0.1, 0.0), right: path(-0.1, 0.5), toes: None, hands: None, times });
     track.source.figure_height = Some(1.75);
     track
 }
@@ -90,7 +90,7 @@ fn feet_that_are_only_carried_make_no_footfalls() {
     let place = |time: f64, x: f64, y: f64| [x, y + 0.2 * libm::sin(PI * (4.0 * time).min(1.0)), (4.0 * time).min(1.0)];
     let mut statue = RootTrack::from_angles(times.iter().map(|&time| (time, place(time, 0.0, 0.9), [0.0; 3]))).unwrap();
     let path = |x| times.iter().map(|&time| place(time, x, 0.08)).collect();
-    statue.source.feet = Some(Feet { left: path(0.1), right: path(-0.1), toes: None, times });
+    statue.source.feet = Some(Feet { left: path(0.1), right: path(-0.1), toes: None, hands: None, times });
     lands(&bake(&statue, ClipSettings::new()), &[]);
 }
 

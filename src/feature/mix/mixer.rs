@@ -188,6 +188,11 @@ impl<'a> Mixer<'a> {
         Some(own / (synced().map(|(weight, seconds)| weight * seconds).sum::<f32>() / weight))
     }
 
+    /// What a layer's speed is, over the agent's rate.
+    pub(crate) fn layer_rate(&self, layer: &Layer) -> f32 {
+        self.pace(layer).unwrap_or(layer.pace) * layer.rate
+    }
+
     /// How fast the lead plays for being synced, if it is.
     pub(crate) fn synced_pace(&self) -> Option<f32> {
         self.pace(&self.layers[0])

@@ -10,7 +10,7 @@ use glam::{DQuat, DVec3};
 
 use self::hierarchy::{Channel, Channels, Hierarchy, Words};
 use self::rows::Rows;
-use super::anatomy::Figure;
+use super::anatomy::Body;
 use super::pose::{Placed, Rig, Take, Transform, slerp};
 use super::sample::too_many_keys;
 use super::scene::Scene;
@@ -118,7 +118,7 @@ impl Bvh {
     /// Shows `look` the figure in a world with this basis.
     fn observe<T>(&self, basis: Transform, subject: Subject, look: impl FnOnce(&Stance) -> T) -> T {
         let rig = Rig { skeleton: &self.skeleton, take: self, basis };
-        let figure = Figure::named(&self.skeleton, self.skeleton.subtree(subject.top));
+        let figure = Body::named(&self.skeleton, self.skeleton.subtree(subject.top));
         look(&Stance { figure: &figure, probes: &rig.probes(subject.start), rest: &rig.rest() })
     }
 

@@ -21,7 +21,7 @@ pub(super) struct Document {
     pub buffer_views: Vec<View>,
     pub extensions_required: Vec<String>,
     nodes: Vec<Node>,
-    skins: Vec<Skin>,
+    pub skins: Vec<Skin>,
     scene: Option<usize>,
     scenes: Vec<SceneRoots>,
 }
@@ -48,9 +48,11 @@ struct NodeExtensions {
 }
 
 #[derive(Deserialize)]
-struct Skin {
+pub(super) struct Skin {
     #[serde(default)]
-    joints: Vec<usize>,
+    pub joints: Vec<usize>,
+    #[serde(default, rename = "inverseBindMatrices")]
+    pub inverse_binds: Value,
 }
 
 #[derive(Deserialize)]

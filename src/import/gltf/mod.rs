@@ -9,6 +9,8 @@ mod uri;
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use glam::{DAffine3, Mat4};
+use gltf::json::accessor::Type;
 use gltf::json::animation::Interpolation;
 
 use self::accessor::{Bytes, Store};
@@ -17,7 +19,7 @@ use self::document::{Channel, Document, damaged, entry, unsupported_version};
 pub(super) use self::uri::Access;
 use super::damage::not_finite;
 use super::extract;
-use super::pose::{Rig, Take, Transform};
+use super::pose::{Rig, Skin, Take, Transform};
 use super::scene::{Animation, Scene};
 use super::skeleton::Skeleton;
 use super::text;
@@ -60,6 +62,20 @@ impl Gltf {
         let document = Document::parse(json)?;
         Ok(Self { skeleton: document.skeleton()?, document, store })
     }
+
+    /// A skin that gives no inverse bind matrices has identities.
+    fn skins(&mut self) -> Result<Vec<Skin>> {
+        let mut skins = Vec::new();
+        for (index, skin) in self.document.skins.iter().enumerate() {
+            let read = |accessor: f64| self.store.floats(&self.document, accessor as usize, Type::Mat4);
+            let numbers = skin.inverse_binds.as_f64().map(read).transpose();
+            let numbers = numbers.map_err(|error| error.at(format_args!("skin {index}")))?.unwrap_or_default();
+            let given =
+                numbers.chunks_exact(16).map(|matrix| DAffine3::from_mat4(Mat4::from_cols_slice(matrix).as_dmat4()));
+            skins.push(skin.joints.iter().copied().zip(given.chain(std::iter::repeat(DAffine3::IDENTITY))).collect());
+        }
+        Ok(skins)
+    }
 }
 
 impl Scene for Gltf {
@@ -72,6 +88,7 @@ impl Scene for Gltf {
     }
 
     fn track(&mut self, animation: usize, settings: &ClipSettings) -> Result<RootTrack> {
+        let skins = if settings.skeleton { self.skins()? } else { Vec::new() };
         let animation = &self.document.animations[animation];
         let curves = self.skeleton.joints.iter().map(|_| Default::default()).collect();
         // An animation that keys nothing in the default scene belongs to another.
@@ -80,6 +97,7 @@ impl Scene for Gltf {
         };
         let mut take = GltfTake {
             skeleton: &self.skeleton,
+            skins,
             curves,
             span: (f64::INFINITY, f64::NEG_INFINITY),
             damage: self.document.rest_damage(),
@@ -108,6 +126,7 @@ impl Scene for Gltf {
 
 struct GltfTake<'a> {
     skeleton: &'a Skeleton,
+    skins: Vec<Skin>,
     /// For each node, indexed by [`document::Property`].
     curves: Vec<[Option<Box<Curve>>; 3]>,
     span: (f64, f64),
@@ -161,6 +180,10 @@ impl Take for GltfTake<'_> {
 
     fn damage(&self, joint: usize) -> Option<&Error> {
         self.damage[joint].as_ref()
+    }
+
+    fn skins(&self) -> &[Skin] {
+        &self.skins
     }
 
     fn is_shown(&self, joint: usize) -> bool {

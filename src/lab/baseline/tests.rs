@@ -8,7 +8,7 @@ type Outputs = (Vec3, Quat, Vec3, Quat, Vec3, Quat);
 
 /// Every built-in clip in every playback, at rates of both signs.
 fn crowd(options: Options) -> Crowd {
-    let clips: Vec<_> = crate::clip::builtin()
+    let clips: Vec<_> = crate::clip::builtin(false)
         .unwrap()
         .iter()
         .flat_map(|clip| {

@@ -166,7 +166,7 @@ fn stepping(name: &'static str, mut simulation: Simulation) -> Side {
 
 /// The built-in loops over and over, each time a little larger and slower, so that no two share a key.
 fn distinct_clips(count: usize) -> Result<Bank> {
-    let mut loops = crate::clip::builtin()?;
+    let mut loops = crate::clip::builtin(false)?;
     loops.retain(|clip| clip.playback == Playback::Loop);
     let variant = |(index, clip): (usize, &Clip)| {
         let scale = 1.0 + index as f64 / 10_000.0;

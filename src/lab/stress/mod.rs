@@ -113,7 +113,7 @@ impl Finding {
 /// # Errors
 /// If the plan's options or size are refused.
 pub fn run(plan: &Plan, mut go_on: impl FnMut(&Report) -> bool) -> Result<Report> {
-    let (builtin, mut report, mut seed) = (crate::clip::builtin()?, Report::default(), plan.seed);
+    let (builtin, mut report, mut seed) = (crate::clip::builtin(false)?, Report::default(), plan.seed);
     loop {
         let mut round = Round::new(plan, &builtin, seed)?;
         for frame in 0..round.frames {

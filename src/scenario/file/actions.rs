@@ -2,15 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::document::{Line, Table, Value, suggest};
+use super::document::{Line, Table, Value, spells, suggest};
 use super::groups::{self, Group};
 use super::world::WorldTable;
 use super::{misplaced, steering};
 use crate::bank::{Bank, ClipId};
 use crate::crowd::{
-    Approach, Blend, Ground, Montage, MontageChange, Move, Offset, Play, Settings, Steer, Teleport, Warp,
+    Approach, Blend, Ground, Montage, MontageChange, Move, Offset, Play, Reach, Settings, Steer, Teleport, Warp,
 };
 use crate::error::{Error, Result};
+use crate::skeleton::Limb;
 
 /// A command at a time.
 #[derive(Debug)]
@@ -41,6 +42,7 @@ pub(super) enum Command {
     StopMontage(f64),
     SetMontage(MontageChange),
     Ground(Ground),
+    Reach(Reach),
     Offset(Offset),
     /// With the group in whose agents' frames the target is given, if any.
     Warp(Warp, Option<usize>),
@@ -109,6 +111,7 @@ const COMMANDS: &[(&str, (&[&str], Reader))] = &[
     ("stop_montage", (&["fade_out"], stop_montage)),
     ("set_montage", (&["rate", "clip_time"], set_montage)),
     ("ground", (&["point", "slope"], ground)),
+    ("reach", (&["joint", "position", "fade_in", "fade_out"], reach)),
     ("offset", (OFFSET_KEYS, offset)),
     ("warp", (&["position", "heading_deg", "window", "point", "max_stretch", "relative_to"], warp)),
     ("attach", (&["to", "offset", "offset_deg", "sync", "drives_owner", "free", "fade"], attach)),
@@ -312,6 +315,29 @@ fn ground(table: Table, _: &Names) -> Result<Command> {
     let slope = table.optional("slope", |slope| slope.parts(["dy/dx", "dy/dz"]))?.unwrap_or_default();
     let point = table.optional("point", Value::vector)?;
     Ok(Command::Ground(point.map_or(Ground::terrain(), |point| Ground::plane(point, slope))))
+}
+
+fn reach(table: Table, names: &Names) -> Result<Command> {
+    table.at_most_one(&["fade_in", "fade_out"])?;
+    table.at_most_one(&["position", "fade_out"])?;
+    let limb = limb(table.require("joint")?, &names.bank)?;
+    let reach = table.optional("position", Value::vector)?.map_or(Reach::release(limb), |point| Reach::to(limb, point));
+    let building = table.build(reach).with("fade_in", Value::not_negative, Reach::fade)?;
+    building.with("fade_out", Value::not_negative, Reach::fade)?.done().map(Command::Reach)
+}
+
+/// The limb that ends in a joint of this name, or that is itself so named.
+fn limb(joint: Value, bank: &Bank) -> Result<Limb> {
+    let name = joint.text()?;
+    let ends = bank.figures().iter().flat_map(|figure| {
+        Limb::ALL.into_iter().filter_map(|limb| Some((figure.names()[figure.limb(limb)?[2]].as_str(), limb)))
+    });
+    let is_named = |end: &str| spells(name, end) || end.rsplit(':').next().is_some_and(|bare| spells(name, bare));
+    let found = ends.clone().find(|(end, _)| is_named(end)).map(|(_, limb)| limb);
+    found.or(name.parse().ok()).ok_or_else(|| {
+        let help = suggest(name, "ends of limbs", ends.map(|(end, _)| end));
+        joint.error(format!("no limb ends in a joint `{name}`")).with_help(help)
+    })
 }
 
 fn offset(table: Table, _: &Names) -> Result<Command> {

@@ -36,6 +36,9 @@ pub(super) const KEYS: &[&str] = &[
     "force_root_lock",
     "normalize_scale",
     "markers",
+    "speed",
+    "skeleton",
+    "limbs",
     "outside_buffers",
 ];
 
@@ -53,7 +56,7 @@ pub(crate) struct ClipTable {
 }
 
 /// Bakes every table. Files are looked for from `folder`.
-pub(super) fn read(tables: &[Table], folder: &Path) -> Result<Vec<ClipTable>> {
+pub(super) fn read(tables: &[Table], folder: &Path, skeletons: bool) -> Result<Vec<ClipTable>> {
     let mut lines = HashMap::new();
     let mut checked = Vec::new();
     // Slips are found in every table before any file is read.
@@ -64,7 +67,7 @@ pub(super) fn read(tables: &[Table], folder: &Path) -> Result<Vec<ClipTable>> {
             let message = format!("there is already a clip named `{}`, on {first}", name.text()?);
             return Err(name.error(message).with_help("give each clip its own name"));
         }
-        checked.push((table, name.text()?, settings(table)?));
+        checked.push((table, name.text()?, settings(table, skeletons)?));
     }
     let budget = Budget::default();
     let allowance = &mut budget.allowance();
@@ -127,14 +130,15 @@ fn wrong_length(row: Value, length: usize) -> Error {
         .with_help("write keys = [[t, x, y, z, yaw_deg], …]; pitch_deg and roll_deg may follow the yaw")
 }
 
-fn settings(table: Table) -> Result<ClipSettings> {
+fn settings(table: Table, skeleton: bool) -> Result<ClipSettings> {
     table.at_least_one(&["file", "keys", "velocity"])?;
     table.at_most_one(&["file", "keys", "duration"])?;
     table.at_most_one(&["velocity", "motion", "feet"])?;
     table.only_with("animation", &["file"])?;
     table.only_with("root", &["file"])?;
     table.only_with("outside_buffers", &["file"])?;
-    let mut settings = ClipSettings::new();
+    table.only_with("limbs", &["file"])?;
+    let mut settings = ClipSettings::new().skeleton(skeleton);
     for &key in KEYS {
         let Some(value) = table.get(key) else { continue };
         settings = match key {
@@ -162,6 +166,9 @@ fn settings(table: Table) -> Result<ClipSettings> {
             "force_root_lock" => settings.force_root_lock(value.flag()?),
             "normalize_scale" => settings.normalize_scale(value.flag()?),
             "markers" => with_markers(settings, value.table()?)?,
+            "speed" => settings.speed(value.real()?),
+            "skeleton" => settings.skeleton(skeleton | value.flag()?),
+            "limbs" => with_limbs(settings, value.table()?)?,
             _ => settings,
         };
         value.blame(settings.validate())?;
@@ -173,6 +180,15 @@ fn settings(table: Table) -> Result<ClipSettings> {
 fn with_markers(mut settings: ClipSettings, markers: Table) -> Result<ClipSettings> {
     for time in markers.entries().into_iter().flat_map(Value::one_or_more) {
         settings = settings.marker(time.key, time.real()?);
+    }
+    Ok(settings)
+}
+
+/// Reads `{ left_foot = "Ankle_L", left_hand = ["Arm_L", "Elbow_L", "Wrist_L"] }`.
+fn with_limbs(mut settings: ClipSettings, limbs: Table) -> Result<ClipSettings> {
+    for limb in limbs.entries() {
+        let joints = limb.one_or_more().into_iter().map(Value::name_or_index).collect::<Result<Vec<_>>>()?;
+        settings = settings.limb(limb.blame(limb.key.parse())?, joints);
     }
     Ok(settings)
 }

@@ -27,6 +27,7 @@ pub(super) const KEYS: &[&str] = &[
     "radius",
     "step_height",
     "time_scale",
+    "plant_feet",
 ];
 /// The keys that `do = "set"` shares with a group.
 pub(super) const SETTINGS_KEYS: &[&str] = KEYS.split_at(8).1;
@@ -135,5 +136,6 @@ pub(super) fn settings(table: Table) -> Result<Settings> {
         .with("radius", Value::not_negative, Settings::radius)?
         .with("step_height", Value::not_negative, Settings::step_height)?
         .with("time_scale", Value::not_negative, Settings::time_scale)?
+        .with("plant_feet", Value::flag, Settings::plant_feet)?
         .done()
 }

@@ -34,6 +34,7 @@ const KEYS: &[&str] = &[
     "coarse",
     "bank",
     "builtin_clips",
+    "skeletons",
     "clip",
     "group",
     "at",
@@ -49,8 +50,12 @@ impl Scenario {
     /// # Errors
     /// If the file or one of its clips cannot be read, or anything in it is wrong. The error gives the line.
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let mut scenario = read(path.display().to_string(), &read_text(path)?, folder_of(path))?;
+        Self::read_keeping(path.as_ref(), false)
+    }
+
+    /// As [`Scenario::read`]. With `skeletons`, it keeps them whether or not the file needs them.
+    pub(crate) fn read_keeping(path: &Path, skeletons: bool) -> Result<Self> {
+        let mut scenario = read(path.display().to_string(), &read_text(path)?, folder_of(path), skeletons)?;
         scenario.sources.push(path.to_owned());
         Ok(scenario)
     }
@@ -67,20 +72,21 @@ impl Scenario {
     /// # Ok::<(), rootstep::Error>(())
     /// ```
     pub fn parse(text: &str, folder: impl AsRef<Path>) -> Result<Self> {
-        read("scenario".to_owned(), &text::decode(text.into())?, folder.as_ref())
+        read("scenario".to_owned(), &text::decode(text.into())?, folder.as_ref(), false)
     }
 }
 
 /// The `[[clip]]` tables of a scenario file, which need have nothing else.
 #[cfg(feature = "cli")]
-pub(crate) fn read_clips(path: &Path) -> Result<Vec<ClipTable>> {
+pub(crate) fn read_clips(path: &Path, skeletons: bool) -> Result<Vec<ClipTable>> {
     let read = |text: &str| {
         let document = Document::parse(text)?;
-        let tables = top_level(&document)?.tables("clip")?;
+        let root = top_level(&document)?;
+        let tables = root.tables("clip")?;
         if tables.is_empty() {
             return Err(Error::argument("the scenario has no [[clip]] tables"));
         }
-        clips::read(&tables, folder_of(path))
+        clips::read(&tables, folder_of(path), skeletons || needs_skeletons(root)?)
     };
     read(&read_text(path)?).map_err(|error| error.at(path.display()))
 }
@@ -96,18 +102,19 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(Path::new(""))
 }
 
-fn read(name: String, text: &str, folder: &Path) -> Result<Scenario> {
+fn read(name: String, text: &str, folder: &Path, skeletons: bool) -> Result<Scenario> {
     let read = || {
         let document = Document::parse(text)?;
         let root = top_level(&document)?;
         let usual = usual(root)?;
-        let tables = clips::read(&root.tables("clip")?, folder)?;
+        let skeletons = skeletons || needs_skeletons(root)?;
+        let tables = clips::read(&root.tables("clip")?, folder, skeletons)?;
         let warnings = tables.iter().flat_map(|ClipTable { clip, .. }| {
             clip.warnings().iter().map(|warning| format!("{name}, clip `{}`: {warning}", clip.name()))
         });
         let mut warnings: Vec<_> = warnings.collect();
         let mut sources = tables.iter().flat_map(|table| table.files.clone()).collect();
-        let bank = bank(root, tables.into_iter().map(|table| table.clip).collect(), folder, &mut sources)?;
+        let bank = bank(root, tables.into_iter().map(|table| table.clip).collect(), folder, skeletons, &mut sources)?;
         let mut world = root.optional("world", |value| world::read(value.table()?, folder))?.unwrap_or_default();
         sources.append(&mut world.files);
         let script = Arc::new(FileScript::read(name.clone(), root, &bank, world)?);
@@ -135,6 +142,15 @@ fn top_level<'a>(document: &'a Document) -> Result<Table<'a>> {
         }
     }
     root.allow("a scenario", KEYS, misplaced).map(|()| root)
+}
+
+/// Whether the file asks for skeletons, or has an agent plant its feet or reach.
+fn needs_skeletons(root: Table) -> Result<bool> {
+    let plants = |table: &Table| table.get("plant_feet").is_some_and(|value| value.flag().unwrap_or(false));
+    let reaches =
+        |table: &Table| table.get("do").is_some_and(|word| word.text().is_ok_and(|word| spells(word, "reach")));
+    let is_used = root.tables("group")?.iter().chain(&root.tables("at")?).any(|table| plants(table) || reaches(table));
+    Ok(root.optional("skeletons", Value::flag)?.unwrap_or(false) || is_used)
 }
 
 /// Where a key belongs, if it is a key at all.
@@ -178,7 +194,7 @@ fn usual(root: Table) -> Result<Usual> {
 }
 
 /// The file's own clips, then those of its `bank`, then the built-in ones. The first of a name hides the others.
-fn bank(root: Table, mut clips: Vec<Clip>, folder: &Path, sources: &mut Vec<PathBuf>) -> Result<Bank> {
+fn bank(root: Table, mut clips: Vec<Clip>, folder: &Path, skeletons: bool, sources: &mut Vec<PathBuf>) -> Result<Bank> {
     let mut banks = Vec::new();
     if let Some(value) = root.get("bank") {
         let path = value.path(folder)?;
@@ -186,7 +202,7 @@ fn bank(root: Table, mut clips: Vec<Clip>, folder: &Path, sources: &mut Vec<Path
         sources.push(path);
     }
     if root.optional("builtin_clips", Value::flag)?.unwrap_or(clips.is_empty() && banks.is_empty()) {
-        banks.push(Bank::builtin());
+        banks.push(if skeletons { Bank::builtin_with_figure() } else { Bank::builtin() });
     }
     if let ([], [only]) = (&clips[..], &banks[..]) {
         return Ok(only.clone());

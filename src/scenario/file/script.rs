@@ -221,6 +221,7 @@ impl FileRun {
             Command::StopMontage(fade_out) => crowd.stop_montage(&ids, &[*fade_out]),
             Command::SetMontage(change) => crowd.set_montage(&ids, &[*change]),
             Command::Ground(ground) => crowd.set_ground(&ids, &[*ground]),
+            Command::Reach(reach) => crowd.reach(&ids, &[*reach]),
             Command::Offset(offset) => crowd.offset(&ids, &[*offset]),
             Command::Warp(warp, None) => crowd.warp(&ids, &[*warp]),
             Command::Warp(warp, Some(_)) => {
