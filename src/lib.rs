@@ -12,8 +12,10 @@
 //! | `import` | BVH, glTF and CSV clip files |
 //! | `fbx` (default) | FBX clip files; needs a C compiler |
 //! | `scenario` | Scenario files |
+//! | `follow` | Following trajectory files, with `scenario` |
+//! | `sqlite` (default) | JuPedSim's SQLite files, with `follow`; needs a C compiler |
 //! | `lab` | What the benches and stress runs use; no part of the public API |
-//! | `cli` (default) | The binary, with `import`, `scenario` and `lab` |
+//! | `cli` (default) | The binary, with `import`, `scenario`, `follow` and `lab` |
 
 mod error;
 mod file_header;
@@ -44,7 +46,7 @@ mod import;
 mod scenario;
 mod timing;
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "follow")]
 mod follow;
 #[cfg(feature = "cli")]
 mod record;
@@ -78,6 +80,8 @@ pub use clip::{
 };
 
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "follow")]
+pub use follow::{FollowReport, FollowSettings, GroundAxes, Heights, Trajectory, TrajectoryPlayer, TrajectorySettings};
 #[cfg(feature = "import")]
 pub use import::{Importer, import_clips};
 

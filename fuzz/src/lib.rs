@@ -1,6 +1,7 @@
 //! What the fuzz targets share.
 
 use rootstep::{Bank, CheckSettings, ClipSettings, Crowd, Importer, Playback, Result, RootLock, RootTrack};
+use rootstep::{FollowSettings, Trajectory, TrajectoryPlayer, TrajectorySettings};
 
 /// Any bytes must give an error that names the file, or clips that measure as finite.
 pub fn import(name: &str, bytes: &[u8]) {
@@ -57,4 +58,22 @@ pub fn step(crowd: &mut Crowd) {
     for dt in [0.0, 1.0 / 60.0, 0.3, 2.5] {
         crowd.step(dt).unwrap();
     }
+}
+
+/// Any bytes must give an error that names the file, or a trajectory whose first frames are followed to finite places.
+pub fn follow(bytes: &[u8], settings: &TrajectorySettings) {
+    let trajectory = match Trajectory::from_bytes("a.txt", bytes, settings) {
+        Err(error) => return assert!(error.to_string().starts_with("a.txt")),
+        Ok(trajectory) => trajectory,
+    };
+    let Ok(mut player) = TrajectoryPlayer::new(trajectory, Bank::builtin(), &FollowSettings::new().dt(0.04)) else {
+        return;
+    };
+    for _ in 0..50 {
+        if player.step().is_err() {
+            return;
+        }
+        assert!(player.crowd().positions().into_iter().flatten().all(|part| part.is_finite()));
+    }
+    assert!(player.report().error_p95_m.is_finite());
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use crate::follow::read::{GZIP, HDF5, SQLITE};
 use crate::import::text::decode;
 use crate::record::extension;
 
@@ -17,6 +18,8 @@ pub(super) enum FileKind {
     Clip,
     /// Rows of numbers that `--record` did not write: a root track, a trajectory or walls.
     Table,
+    /// A trajectory that is no table of text: SUMO's XML, a database, or anything gzipped.
+    Trajectory,
     Heights,
     Bank,
     Snapshot,
@@ -47,6 +50,7 @@ impl FileKind {
             Self::Scenario => "a scenario",
             Self::Clip => "a clip file",
             Self::Table => "a clip, a trajectory or another table of numbers",
+            Self::Trajectory => "a trajectory, a database or a gzipped file",
             Self::Heights => "an array or an image, such as a terrain's heights",
             Self::Bank => "a bank",
             Self::Snapshot => "a snapshot",
@@ -61,6 +65,7 @@ impl FileKind {
         match () {
             () if starts(b"ROOTBANK") => Some(Self::Bank),
             () if starts(b"ROOTSNAP") => Some(Self::Snapshot),
+            () if starts(GZIP) || starts(SQLITE) || starts(HDF5) => Some(Self::Trajectory),
             () if starts(b"glTF") || starts(b"Kaydara FBX") => Some(Self::Clip),
             () if starts(b"\x93NUMPY") && memchr::memmem::find(&head, b"('clip_time'").is_some() => {
                 Some(Self::Recording)
@@ -84,6 +89,7 @@ impl FileKind {
             () if opens(&["hierarchy", "; fbx"]) => Some(Self::Clip),
             () if opens(&["{"]) && has(&["\"asset\"", "\"accessors\"", "\"buffers\""]) => Some(Self::Clip),
             () if opens(&["{"]) => (has(&["\"schema\""]) && has(&["\"results\""])).then_some(Self::BenchResult),
+            () if opens(&["<"]) && has(&["<fcd-export"]) || opens(&["$vision"]) => Some(Self::Trajectory),
             () if has(&["[[group]]", "[[clip]]"]) => Some(Self::Scenario),
             () => text.lines().any(is_row_of_numbers).then_some(Self::Table),
         }
@@ -100,9 +106,10 @@ impl FileKind {
     }
 }
 
-/// Every table that is read has three numbers or more in a row. Its header is not asked for, so that a table which
+/// Every table that is read has three numbers or times or more in a row. Its header is not asked for, so that a table which
 /// needs mending is safe too.
 fn is_row_of_numbers(line: &str) -> bool {
     let cells = line.split([',', ';', '|', '\t', ' ', '"']);
-    cells.filter(|cell| cell.parse::<f64>().is_ok()).count() >= 3
+    let is_time = |cell: &str| cell.starts_with(|c: char| c.is_ascii_digit()) && cell.contains(':');
+    cells.filter(|cell| cell.parse::<f64>().is_ok() || is_time(cell)).count() >= 3
 }

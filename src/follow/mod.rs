@@ -1,13 +1,28 @@
-//! Animating a crowd simulator's trajectory file, and measuring how well the clips kept to it.
+//! Animating a crowd simulator's or a tracker's trajectories, and measuring how well the clips kept to them.
+//!
+//! A reader gathers rows into a [`Trajectory`]. The [`TrajectoryPlayer`] cuts it into visits, plans a smooth path and
+//! a facing for each as its agent enters, and steers the agent along that plan.
 
+mod facing;
+mod filter;
+mod heights;
 mod path;
+mod plan;
+mod plausible;
 mod player;
-mod read;
+pub(crate) mod read;
 mod report;
+mod settings;
 mod slide;
+mod steering;
+mod styles;
+mod tally;
 mod trajectory;
+mod visits;
 
-pub(crate) use self::player::Player;
-pub(crate) use self::read::Ground;
-pub(crate) use self::report::Report;
-pub(crate) use self::trajectory::{Reading, Trajectory};
+pub use self::player::TrajectoryPlayer;
+pub use self::report::FollowReport;
+#[cfg(feature = "cli")]
+pub(crate) use self::report::Moment;
+pub use self::settings::{FollowSettings, GroundAxes, Heights, TrajectorySettings};
+pub use self::trajectory::Trajectory;

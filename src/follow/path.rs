@@ -1,106 +1,150 @@
-//! A smooth path through an agent's samples.
+//! A smooth path through a visit's samples, at evenly spaced times.
 
 use glam::DVec2;
 
-/// Where a file puts an agent: our x and z.
+use super::filter::{fitted, means, peaks, ramp, slopes};
+use super::read::Sample;
+
+/// A head swings from side to side at each stride. Up to this many metres of that are left out of the path.
+const SWING: f64 = 0.02;
+/// Someone who stands or edges forward sways. Their path is pulled taut, to within this many metres of the file's.
+const SWAY: f64 = 0.05;
+/// The speeds, in metres a second, over which that gives way to keeping to the path.
+const EDGING: [f64; 2] = [0.1, 0.3];
+/// The path is pulled taut by blurring it over each of these many windows in turn.
+const PULLS: [f64; 6] = [2.5, 2.0, 1.0, 1.0, 0.5, 0.5];
+
+/// Evenly spaced times from a visit's first sample to its last.
 #[derive(Clone, Copy)]
-pub(super) struct Sample {
-    pub time: f64,
-    pub position: [f64; 2],
+pub(super) struct Grid {
+    pub start: f64,
+    pub step: f64,
+    /// At least one.
+    pub count: usize,
 }
 
-impl Sample {
-    pub(super) fn distance(&self, other: &Self) -> f64 {
-        DVec2::from(self.position).distance(other.position.into())
+impl Grid {
+    const LONGEST_STEP: f64 = 0.05;
+
+    pub(super) fn over(samples: &[Sample]) -> Self {
+        let seconds = samples[samples.len() - 1].time - samples[0].time;
+        let steps = (seconds / Self::LONGEST_STEP - 1e-6).ceil().max(0.0);
+        let step = if steps == 0.0 { Self::LONGEST_STEP } else { seconds / steps };
+        Self { start: samples[0].time, step, count: steps as usize + 1 }
     }
 
-    fn velocity_to(&self, next: &Self) -> DVec2 {
-        (DVec2::from(next.position) - DVec2::from(self.position)) / (next.time - self.time)
+    /// The steps that make up `seconds`.
+    pub(super) fn steps(&self, seconds: f64) -> usize {
+        ((seconds / self.step).round() as usize).min(self.count)
+    }
+
+    /// At each time, `value` of the index of the last sample before it, and of the share of the way to the next.
+    pub(super) fn resample<T>(&self, samples: &[Sample], value: impl Fn(usize, f64) -> T) -> Vec<T> {
+        let mut index = 0;
+        let at = |step: usize| {
+            let time = self.start + step as f64 * self.step;
+            while index + 2 < samples.len() && samples[index + 1].time <= time {
+                index += 1;
+            }
+            let from = samples[index].time;
+            value(index, samples.get(index + 1).map_or(0.0, |to| ((time - from) / (to.time - from)).clamp(0.0, 1.0)))
+        };
+        (0..self.count).map(at).collect()
     }
 }
 
-/// Samples to each side in a smoothed reading.
-const TAPS: i32 = 6;
-/// A path that keeps within the first of these metres of a spot is standing, and one that passes the second is not.
-const SWAY: [f64; 2] = [0.065, 0.1];
-
-/// At least one sample, in order of time, joined by cubics.
+/// Positions from the first sample, and velocities.
 pub(super) struct Path {
-    pub samples: Vec<Sample>,
-    slopes: Vec<DVec2>,
+    pub positions: Vec<DVec2>,
+    pub velocities: Vec<DVec2>,
 }
 
 impl Path {
-    pub(super) fn new(samples: &[Sample]) -> Self {
-        let slope = |index: usize| {
-            let (here, before, after) = (&samples[index], samples[..index].last(), samples.get(index + 1));
-            match (before, after) {
-                (Some(before), Some(after)) => {
-                    let (arriving, leaving) = (before.velocity_to(here), here.velocity_to(after));
-                    let share = (here.time - before.time) / (after.time - before.time);
-                    // Any steeper, and the path would overshoot where the agent stops.
-                    arriving.lerp(leaving, share).clamp_length_max(3.0 * arriving.length().min(leaving.length()))
-                }
-                (Some(other), None) | (None, Some(other)) => here.velocity_to(other),
-                (None, None) => DVec2::ZERO,
-            }
-        };
-        Self { samples: samples.to_vec(), slopes: (0..samples.len()).map(slope).collect() }
-    }
+    /// Takes out jitter over `window` seconds, then the swing of each stride, then the sway of someone who stands.
+    pub(super) fn new(samples: &[Sample], grid: Grid, window: f64) -> Self {
+        let reach = grid.steps(window / 2.0);
+        let mut positions = fitted(&through(samples, grid), reach);
 
-    pub(super) fn times(&self) -> [f64; 2] {
-        [self.samples[0].time, self.samples[self.samples.len() - 1].time]
+        remove_swing(&mut positions, grid, window);
+        if remove_sway(&mut positions, grid, window) {
+            positions = fitted(&positions, reach);
+        }
+        let velocities = slopes(&positions, reach).into_iter().map(|change| change / grid.step).collect();
+        Self { positions, velocities }
     }
+}
 
-    /// Past either end the path goes on as its own reflection, which keeps its velocity.
-    fn at(&self, time: f64) -> DVec2 {
-        let [first, last] = self.times();
-        let end = time.clamp(first, last);
-        if time == end {
-            self.within(time)
-        } else {
-            2.0 * self.within(end) - self.within((2.0 * end - time).clamp(first, last))
+/// Moves the path toward one that is fitted over a whole stride, less so wherever the two come far apart.
+fn remove_swing(positions: &mut [DVec2], grid: Grid, window: f64) {
+    let strides = fitted(positions, grid.steps(1.5 * window));
+    let apart: Vec<_> = positions.iter().zip(&strides).map(|(position, smooth)| position.distance(*smooth)).collect();
+    let reach = grid.steps(window);
+    let shares: Vec<_> = peaks(&apart, reach).into_iter().map(|apart| SWING / apart.max(SWING)).collect();
+    for ((position, smooth), share) in positions.iter_mut().zip(strides).zip(means(&shares, reach / 2)) {
+        *position = position.lerp(smooth, share);
+    }
+}
+
+/// Shortens the slow parts of the path as far as [`SWAY`] allows, and says whether there were any.
+fn remove_sway(positions: &mut Vec<DVec2>, grid: Grid, window: f64) -> bool {
+    let slacks = slacks(positions, grid, window);
+    if slacks.iter().all(|&slack| slack < 1e-3) {
+        return false;
+    }
+    let given = positions.clone();
+    for windows in PULLS {
+        *positions = means(positions, grid.steps(windows * window));
+        for ((position, &given), &slack) in positions.iter_mut().zip(&given).zip(&slacks) {
+            *position = given + (*position - given).clamp_length_max(slack);
         }
     }
+    true
+}
 
-    fn within(&self, time: f64) -> DVec2 {
-        let index = self.samples.partition_point(|sample| sample.time <= time).max(1) - 1;
-        let from = &self.samples[index];
-        let Some(to) = self.samples.get(index + 1) else { return from.position.into() };
-        let (span, chord) = (to.time - from.time, from.velocity_to(to));
-        let u = (time - from.time) / span;
-        let bend = (self.slopes[index] - chord) * (1.0 - u) - (self.slopes[index + 1] - chord) * u;
-        DVec2::from(from.position) + (chord + bend * (1.0 - u)) * (u * span)
-    }
+/// How far each position may be moved. A path that does not go to and fro, or that goes on quickly, has no sway.
+fn slacks(positions: &[DVec2], grid: Grid, window: f64) -> Vec<f64> {
+    let mut lengths = vec![0.0];
+    positions.windows(2).for_each(|pair| lengths.push(lengths[lengths.len() - 1] + pair[0].distance(pair[1])));
+    let around = |index: usize, reach: usize| [index.saturating_sub(reach), (index + reach).min(grid.count - 1)];
+    let near = grid.steps(window).max(1);
+    let far = grid.steps(2.5 * window);
+    let slack = |index: usize| {
+        let [from, to] = around(index, near);
+        let speed = positions[from].distance(positions[to]) / ((to - from).max(1) as f64 * grid.step);
+        let [from, to] = around(index, far);
+        let detour = lengths[to] - lengths[from] - positions[from].distance(positions[to]);
+        (detour / 2.0).clamp(0.0, SWAY) * (1.0 - ramp(speed, EDGING))
+    };
+    (0..grid.count).map(slack).collect()
+}
 
-    /// The position and velocity to walk by. Where the path only sways about one spot, they are those of the spot.
-    pub(super) fn smoothed(&self, time: f64, window: f64) -> [DVec2; 2] {
-        let [position, velocity] = self.fitted(time, window);
-        let (reach, taps) = (1.25 * window, -TAPS..=TAPS);
-        let around = taps.map(|tap| self.at(time + reach * f64::from(tap) / f64::from(TAPS)) - position);
-        let around: Vec<_> = around.collect();
-        let mean = around.iter().sum::<DVec2>() / around.len() as f64;
-        let sway = around.iter().map(|place| place.distance(mean)).fold(0.0, f64::max);
-        let still = ((SWAY[1] - sway) / (SWAY[1] - SWAY[0])).clamp(0.0, 1.0);
-        if still == 0.0 {
-            return [position, velocity];
+/// The samples joined by cubics.
+fn through(samples: &[Sample], grid: Grid) -> Vec<DVec2> {
+    let tangents: Vec<_> = (0..samples.len()).map(|index| tangent(samples, index)).collect();
+    grid.resample(samples, |index, share| {
+        let from = &samples[index];
+        let Some(to) = samples.get(index + 1) else { return DVec2::ZERO };
+        let chord = velocity(from, to);
+        let bend = (tangents[index] - chord) * (1.0 - share) - (tangents[index + 1] - chord) * share;
+        from.ground() - samples[0].ground() + (chord + bend * (1.0 - share)) * (share * (to.time - from.time))
+    })
+}
+
+fn tangent(samples: &[Sample], index: usize) -> DVec2 {
+    let here = &samples[index];
+    match (samples[..index].last(), samples.get(index + 1)) {
+        (Some(before), Some(after)) => {
+            let (arriving, leaving) = (velocity(before, here), velocity(here, after));
+            let share = (here.time - before.time) / (after.time - before.time);
+            // Any steeper, and the path would overshoot where the person stops.
+            let steepest = 3.0 * arriving.length_squared().min(leaving.length_squared()).sqrt();
+            arriving.lerp(leaving, share).clamp_length_max(steepest)
         }
-        [position + mean * still, velocity.lerp(self.fitted(time, 3.0 * window)[1], still)]
+        (Some(other), None) | (None, Some(other)) => velocity(here, other),
+        (None, None) => DVec2::ZERO,
     }
+}
 
-    /// The position and velocity of the parabola that best fits the `window` seconds around a time.
-    fn fitted(&self, time: f64, window: f64) -> [DVec2; 2] {
-        let (step, centre) = (window.max(1e-3) / f64::from(2 * TAPS), self.at(time));
-        let (mut sums, mut moments) = ([DVec2::ZERO; 3], [0.0; 3]);
-        for tap in (-TAPS..=TAPS).map(f64::from) {
-            // Weights that fall to the edges let less of a jitter through than even ones.
-            let weight = 1.0 - tap * tap / f64::from((TAPS + 1) * (TAPS + 1));
-            let offset = (self.at(time + tap * step) - centre) * weight;
-            sums = [sums[0] + offset, sums[1] + offset * tap, sums[2] + offset * tap * tap];
-            moments =
-                [moments[0] + weight, moments[1] + weight * tap * tap, moments[2] + weight * (tap * tap) * (tap * tap)];
-        }
-        let shift = (sums[0] * moments[2] - sums[2] * moments[1]) / (moments[0] * moments[2] - moments[1] * moments[1]);
-        [centre + shift, sums[1] / (moments[1] * step)]
-    }
+fn velocity(from: &Sample, to: &Sample) -> DVec2 {
+    (to.ground() - from.ground()) / (to.time - from.time)
 }

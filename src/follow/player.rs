@@ -1,173 +1,248 @@
-//! Stepping a crowd along a trajectory: who enters and leaves, what is wanted of each, and how well they did.
+//! Stepping a crowd along a trajectory: who enters and leaves, and what is wanted of each.
 
-use std::sync::Arc;
+use std::fmt;
 
 use glam::DVec2;
 
-use super::slide::{Seen, Slide};
-use super::trajectory::{Trajectory, Visit};
-use crate::crowd::{Crowd, Spawn, Steer};
+use super::plan::Plan;
+use super::steering::{Steering, on_ground};
+use super::styles::{Style, Variety};
+use super::tally::{Tally, Watch};
+use super::visits::{Schedule, Visit};
+use super::{FollowSettings, Heights, Trajectory, plausible};
+use crate::bank::Bank;
+use crate::crowd::{Crowd, Settings, Spawn};
 use crate::error::Result;
-use crate::locomotion::Gaits;
 use crate::store::AgentId;
 
 /// Agents are told where to be at least this often, in seconds.
 const LONGEST_STEP: f64 = 1.0 / 24.0;
-/// How far ahead, in seconds, the wanted velocity is read. It makes up for the time that turns and fades take.
-const LEAD: f64 = 0.05;
+/// A push that is slower than this, in metres a second, is not counted as one.
+const VISIBLE_PUSH: f64 = 0.05;
 
-/// A visit, and the first and last frames that show it.
-#[derive(Clone, Copy)]
-struct Stay<'a> {
-    visit: &'a Visit,
-    frames: [u64; 2],
-}
-
-struct Present<'a> {
-    stay: Stay<'a>,
-    id: AgentId,
-    seen: Seen,
-    /// The row of the table of gaits that it was last in.
-    gait: Option<i32>,
-    /// How many of its samples have been passed.
-    passed: usize,
-}
-
-/// What was measured along the way.
-#[derive(Default)]
-pub(super) struct Tally {
-    /// The distance from each sample to its agent, and the worst one with its agent's number and its time.
-    pub errors: Vec<f32>,
-    pub worst: (f64, u64, f64),
-    pub switches: u64,
-    pub agent_seconds: f64,
-    pub slide: Slide,
-    /// The agent-seconds for which each clip led.
-    pub clip_seconds: Vec<f64>,
-}
-
-pub(crate) struct Player<'a> {
-    pub crowd: Crowd,
-    gaits: Arc<Gaits>,
-    pub dt: f64,
-    smoothing: f64,
+/// Walks an agent along each path of a [`Trajectory`], frame by frame.
+///
+/// ```
+/// use rootstep::{Bank, FollowSettings, Trajectory, TrajectoryPlayer, TrajectorySettings};
+///
+/// let text = "id,time,x,y\n7,0,0,0\n7,1,1.2,0\n7,2,2.4,0\n";
+/// let trajectory = Trajectory::from_bytes("walk.csv", text.as_bytes(), &TrajectorySettings::new())?;
+/// let mut player = TrajectoryPlayer::new(trajectory, Bank::builtin(), &FollowSettings::new().dt(0.04))?;
+/// while player.frames_left() > 0 {
+///     player.step()?;
+/// }
+/// let [x, _, _] = player.crowd().positions();
+/// assert!((x[0] - 2.4).abs() < 0.05 && player.report().error_p95_m < 0.05);
+/// # Ok::<(), rootstep::Error>(())
+/// ```
+pub struct TrajectoryPlayer {
+    pub(super) trajectory: Trajectory,
+    pub(super) settings: FollowSettings,
+    pub(super) styles: Vec<Style>,
+    /// The agents of each style.
+    present: Vec<Vec<Present>>,
+    /// Copies of them all, if there are several styles.
+    shown: Option<Crowd>,
+    pub(super) schedule: Schedule,
+    pub(crate) dt: f64,
     /// Counted from the trajectory's first.
-    pub frame: u64,
-    pub last_frame: u64,
-    /// The next to enter is last.
-    coming: Vec<Stay<'a>>,
-    present: Vec<Present<'a>>,
+    pub(super) frame: u64,
+    last_frame: u64,
     pub(super) tally: Tally,
 }
 
-impl<'a> Player<'a> {
-    /// The crowd at the first frame.
-    pub(crate) fn new(mut crowd: Crowd, trajectory: &'a Trajectory, dt: f64, smoothing: f64) -> Result<Self> {
-        let mut coming: Vec<Stay<'a>> = Vec::new();
-        for visit in &trajectory.visits {
-            let [first, last] = visit.path.times().map(|time| (time / dt).round() as u64);
-            let earlier = coming.last().filter(|stay| stay.visit.number == visit.number);
-            let first = earlier.map_or(first, |stay| first.max(stay.frames[1] + 1));
-            coming.extend((first <= last).then_some(Stay { visit, frames: [first, last] }));
-        }
-        coming.sort_by_key(|stay| std::cmp::Reverse((stay.frames[0], stay.visit.number)));
-        let last_frame = coming.iter().map(|stay| stay.frames[1]).max().unwrap_or(0);
-        let tally = Tally { clip_seconds: vec![0.0; crowd.bank().clips().len()], ..Tally::default() };
-        let gaits = crowd.gaits()?;
-        let mut player = Self { crowd, gaits, dt, smoothing, frame: 0, last_frame, coming, present: Vec::new(), tally };
+struct Present {
+    visit: Visit,
+    /// In its style's crowd, and in the crowd that is shown.
+    id: AgentId,
+    shown_id: AgentId,
+    scale: f64,
+    is_pushed: bool,
+    steering: Steering,
+    watch: Watch,
+}
+
+impl TrajectoryPlayer {
+    /// The crowd at the trajectory's first frame.
+    ///
+    /// # Errors
+    /// If a setting is out of range, a style has no clip to walk with, or people move far faster than any clip.
+    pub fn new(trajectory: Trajectory, bank: Bank, settings: &FollowSettings) -> Result<Self> {
+        settings.check()?;
+        let styles = Style::all(&bank, settings)?;
+        let top_speed = styles.iter().map(Style::top_speed).fold(0.0, f64::max);
+        plausible::check_speed(&trajectory, top_speed).map_err(|error| error.at(&trajectory.name))?;
+        let dt = settings.dt.unwrap_or(trajectory.frame_time);
+        let schedule = Schedule::new(&trajectory, settings.max_gap, top_speed, dt);
+        let tally = Tally::new(trajectory.ids.len(), bank.clips().len());
+        let mut player = Self {
+            tally,
+            trajectory,
+            settings: settings.clone(),
+            present: styles.iter().map(|_| Vec::new()).collect(),
+            shown: (styles.len() > 1).then(|| Crowd::new(bank)),
+            styles,
+            last_frame: schedule.coming.iter().map(|visit| visit.frames[1]).max().unwrap_or(0),
+            schedule,
+            dt,
+            frame: 0,
+        };
         player.admit()?;
         Ok(player)
     }
 
-    pub(crate) fn time(&self) -> f64 {
-        self.frame as f64 * self.dt
+    /// The agents of this frame. Each one's stable number is the index of its person in [`Trajectory::ids`].
+    pub fn crowd(&self) -> &Crowd {
+        self.shown.as_ref().unwrap_or(&self.styles[0].crowd)
     }
 
-    /// Goes on to the next frame that has an agent in it.
-    pub(crate) fn advance(&mut self) -> Result<()> {
-        let frame = self.frame;
-        let leaving = self.present.extract_if(.., |agent| agent.stay.frames[1] <= frame);
-        self.crowd.despawn(&leaving.map(|agent| agent.id).collect::<Vec<_>>())?;
-        if self.present.is_empty() {
-            self.frame = self.coming.last().map_or(self.last_frame, |stay| stay.frames[0]);
+    /// What it follows.
+    pub fn trajectory(&self) -> &Trajectory {
+        &self.trajectory
+    }
+
+    /// The number of this frame: the file's own, or from 0 if it has none or [`FollowSettings::dt`] is set.
+    pub fn frame(&self) -> u64 {
+        self.frame + if self.settings.dt.is_some() { 0 } else { self.trajectory.first_frame }
+    }
+
+    /// The time of this frame on the file's clock, or from the first date in a file of dates.
+    pub fn time(&self) -> f64 {
+        self.trajectory.first_time + self.elapsed()
+    }
+
+    /// How many frames there are after this one, the empty ones included.
+    pub fn frames_left(&self) -> u64 {
+        self.last_frame - self.frame
+    }
+
+    /// Goes on to the next frame, passing over those in which nobody is present. At the last frame it does nothing.
+    pub fn step(&mut self) -> Result<()> {
+        if self.frames_left() == 0 {
+            return Ok(());
+        }
+        self.dismiss()?;
+        if self.crowd().is_empty() {
+            self.frame = self.schedule.coming.last().map_or(self.last_frame, |visit| visit.frames[0]);
             return self.admit();
         }
         let steps = (self.dt / LONGEST_STEP - 1e-6).ceil().max(1.0);
-        for step in 0..steps as u64 {
-            self.step(self.time() + self.dt * step as f64 / steps, self.dt / steps)?;
+        for style in 0..self.styles.len() {
+            for step in 0..steps as u64 {
+                let time = self.elapsed() + self.dt * step as f64 / steps;
+                self.steer(style, time, self.dt / steps)?;
+                self.advance(style, time, self.dt / steps)?;
+            }
+            self.show(style)?;
         }
         self.frame += 1;
         self.admit()
     }
 
-    /// Brings in this frame's agents, each already in its stride and facing the way that it first goes.
-    fn admit(&mut self) -> Result<()> {
-        let (frame, time) = (self.frame, self.time());
-        while let Some(stay) = self.coming.pop_if(|stay| stay.frames[0] <= frame) {
-            let (number, path) = (stay.visit.number, &stay.visit.path);
-            let [position, velocity] = path.smoothed(time, self.smoothing);
-            let ways = path.samples.iter().map(|sample| DVec2::from(sample.position) - position);
-            let first_way = ways.filter(|_| velocity.length() < 0.3).find(|way| way.length() > 0.2);
-            let way = first_way.unwrap_or(velocity);
-            let clip = self.crowd.bank().view(self.gaits.clip_at(velocity.length()));
-            // Multiples of the golden ratio keep neighbours out of step.
-            let spawn = Spawn::new(clip.id()).clip_time((number as f64 * 0.618_033_988_75).fract() * clip.duration());
-            let spawn = spawn.position([position.x, 0.0, position.y]).heading(libm::atan2(way.x, way.y)).number(number);
-            let id = self.crowd.spawn([spawn])?[0];
-            let passed = path.samples.partition_point(|sample| sample.time < time - 1e-6);
-            let mut agent = Present { stay, id, seen: Seen::new(self.crowd.agent(id)?), gait: None, passed };
-            agent.compare(&mut self.tally, position, time, 1.0);
-            self.present.push(agent);
-        }
-        Ok(())
+    /// The seconds since the first frame.
+    pub(super) fn elapsed(&self) -> f64 {
+        self.frame as f64 * self.dt
     }
 
-    fn step(&mut self, time: f64, dt: f64) -> Result<()> {
-        let wanted = |agent: &Present<'_>| {
-            let path = &agent.stay.visit.path;
-            let [position, now] = path.smoothed(time, self.smoothing);
-            let [_, soon] = path.smoothed(time + dt / 2.0 + LEAD, self.smoothing);
-            // On a curve, a direction that is read ahead would cut the corner for as long as the curve lasts.
-            let steady = now.dot(soon) > 0.9 * now.length() * soon.length();
-            let velocity = if steady { now.normalize_or_zero() * soon.length() } else { soon }.clamp_length_max(1e3);
-            (agent.id, Steer::follow([position.x, 0.0, position.y], [velocity.x, 0.0, velocity.y]))
-        };
-        let (ids, steers): (Vec<_>, Vec<_>) = self.present.iter().map(wanted).unzip();
-        self.crowd.steer(&ids, &steers)?;
-        self.crowd.step(dt)?;
-
-        let tally = &mut self.tally;
-        for present in &mut self.present {
-            let agent = self.crowd.agent(present.id)?;
-            let before = std::mem::replace(&mut present.seen, Seen::new(agent));
-            tally.slide.add(self.crowd.bank(), &before, &present.seen, agent.rate() * dt);
-            let (tables, index) = agent.features();
-            let gait = tables.steer.get(index).map(|steer| steer.gait);
-            tally.switches += u64::from(present.gait.is_some() && present.gait != gait);
-            tally.agent_seconds += dt;
-            tally.clip_seconds[agent.clip().index() as usize] += dt;
-            present.gait = gait;
-            present.compare(tally, ground(&before), time + dt, dt);
-        }
-        Ok(())
-    }
-}
-
-fn ground(seen: &Seen) -> DVec2 {
-    DVec2::new(seen.transform.position[0], seen.transform.position[2])
-}
-
-impl Present<'_> {
-    /// Measures against the file's own samples, up to the `time` at which a step of `dt` from `from` ended.
-    fn compare(&mut self, tally: &mut Tally, from: DVec2, time: f64, dt: f64) {
-        let samples = &self.stay.visit.path.samples;
-        for sample in samples[self.passed..].iter().take_while(|sample| sample.time <= time + 1e-6) {
-            let error = ground(&self.seen).lerp(from, (time - sample.time) / dt).distance(sample.position.into());
-            tally.errors.push(error as f32);
-            if error > tally.worst.0 {
-                tally.worst = (error, self.stay.visit.number, sample.time);
+    fn dismiss(&mut self) -> Result<()> {
+        for (style, present) in self.styles.iter_mut().zip(&mut self.present) {
+            let leaving = present.extract_if(.., |agent| agent.visit.frames[1] <= self.frame);
+            let (ids, shown_ids): (Vec<_>, Vec<_>) = leaving.map(|agent| (agent.id, agent.shown_id)).unzip();
+            if !ids.is_empty() {
+                style.crowd.despawn(&ids)?;
+                self.shown.iter_mut().try_for_each(|shown| shown.despawn(&shown_ids))?;
             }
-            self.passed += 1;
         }
+        Ok(())
+    }
+
+    fn admit(&mut self) -> Result<()> {
+        while let Some(visit) = self.schedule.coming.pop_if(|visit| visit.frames[0] <= self.frame) {
+            self.enter(visit)?;
+        }
+        Ok(())
+    }
+
+    /// Brings in an agent, already in its stride and facing as its plan has it.
+    fn enter(&mut self, visit: Visit) -> Result<()> {
+        let time = self.elapsed();
+        let samples = &self.trajectory.people[visit.number][visit.samples.clone()];
+        let plan = Plan::new(samples, &self.settings)?;
+        let id = self.trajectory.ids[visit.number];
+        let variety = Variety::new(id, self.trajectory.top_speed_of(visit.number), &self.styles, &self.settings);
+        let style = &mut self.styles[variety.style];
+
+        let wanted = plan.at(time);
+        let clip = style.crowd.bank().view(style.clip_at(wanted.velocity.length() / variety.scale));
+        let spawn = Spawn::new(clip.id())
+            .clip_time(variety.phase * clip.duration())
+            .position([wanted.position.x, wanted.height, wanted.position.y])
+            .heading(wanted.heading)
+            .number(visit.number as u64);
+        let id = style.crowd.spawn([spawn])?[0];
+        style.crowd.set(&[id], &[Settings::new().scale(variety.scale)])?;
+        let steering = Steering::new(plan);
+        if self.trajectory.heights != Heights::Ignore {
+            style.crowd.set_ground(&[id], &[steering.ground(wanted.position, time - LONGEST_STEP, LONGEST_STEP)])?;
+        }
+        let shown_id = match &mut self.shown {
+            Some(shown) => shown.import(&style.crowd.export(&[id])?)?[0],
+            None => id,
+        };
+        let watch = self.tally.enter(style.crowd.agent(id)?, samples, time);
+        let present = Present { visit, id, shown_id, scale: variety.scale, is_pushed: false, steering, watch };
+        self.present[variety.style].push(present);
+        Ok(())
+    }
+
+    /// Gives one style's agents their commands for the step of `dt` from `time`.
+    fn steer(&mut self, style: usize, time: f64, dt: f64) -> Result<()> {
+        let (present, style) = (&mut self.present[style], &mut self.styles[style]);
+        let ids: Vec<_> = present.iter().map(|agent| agent.id).collect();
+        let mut steers = Vec::with_capacity(ids.len());
+        let (mut pushed, mut pushes) = (Vec::new(), Vec::new());
+        let top_speed = style.top_speed();
+        for agent in present.iter_mut() {
+            let commands = agent.steering.commands(style, agent.watch.seen.ground(), time, dt);
+            steers.push(commands.steer);
+            let was_pushed = std::mem::replace(&mut agent.is_pushed, commands.push != DVec2::ZERO);
+            if was_pushed || agent.is_pushed {
+                pushed.push(agent.id);
+                pushes.push(Settings::new().velocity(on_ground(commands.push)));
+            }
+            self.tally.pushed_seconds += if commands.push.length() > VISIBLE_PUSH { dt } else { 0.0 };
+            self.tally.outrun_seconds += if commands.speed > top_speed * agent.scale { dt } else { 0.0 };
+        }
+        style.crowd.steer(&ids, &steers)?;
+        style.crowd.set(&pushed, &pushes)?;
+        if self.trajectory.heights != Heights::Ignore {
+            let ground = |agent: &Present| agent.steering.ground(agent.watch.seen.ground(), time, dt);
+            style.crowd.set_ground(&ids, &present.iter().map(ground).collect::<Vec<_>>())?;
+        }
+        Ok(())
+    }
+
+    /// Steps one style's agents, and measures them.
+    fn advance(&mut self, style: usize, time: f64, dt: f64) -> Result<()> {
+        let crowd = &mut self.styles[style].crowd;
+        crowd.step(dt)?;
+        for Present { visit, watch, .. } in &mut self.present[style] {
+            let samples = &self.trajectory.people[visit.number][visit.samples.clone()];
+            self.tally.add(watch, crowd, samples, time + dt, dt)?;
+        }
+        Ok(())
+    }
+
+    /// Copies one style's agents into the crowd that is shown.
+    fn show(&mut self, style: usize) -> Result<()> {
+        let Some(shown) = &mut self.shown else { return Ok(()) };
+        let (ids, shown_ids): (Vec<_>, Vec<_>) = self.present[style].iter().map(|at| (at.id, at.shown_id)).unzip();
+        shown.update(&shown_ids, &self.styles[style].crowd.export(&ids)?)
+    }
+}
+
+impl fmt::Debug for TrajectoryPlayer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "TrajectoryPlayer({:?} at frame {})", self.trajectory, self.frame())
     }
 }

@@ -1,189 +1,227 @@
-//! A file's sightings as visits: unbroken stretches of one agent's path, in metres and seconds.
+//! Everyone's path, in metres and seconds and in our axes.
 
-use super::path::{Path, Sample};
-use super::read::{Ground, Sighting, Sightings};
+use std::fmt;
+use std::fs::File;
+use std::path::Path;
+
+use super::filter::quantile;
+use super::read::{self, Person, Sample, Sightings};
+use super::{GroundAxes, Heights, TrajectorySettings, heights, plausible};
 use crate::error::{Error, Result};
-use crate::import::text::{quoted, read_text};
-use crate::range::{self, MAX_METRES, MAX_SECONDS};
-use crate::wording::counted;
+use crate::import::text::quoted;
+use crate::range::{self, MAX_METRES};
 
 /// Samples further apart than this, in seconds, are no path to animate.
-const LONGEST_INTERVAL: f64 = 60.0;
-/// A move between two samples is a jump if it is longer than this, and faster than twice the agents' top speed.
-const JUMP: f64 = 2.0;
+pub(super) const LONGEST_INTERVAL: f64 = 60.0;
+/// The seconds in a frame of a file of footsteps, which has no frames of its own.
+const FOOTSTEP_FRAME: f64 = 0.04;
 
-/// How to read a file, where it does not say or is wrong.
-pub(crate) struct Reading {
-    /// Frames in a second.
-    pub fps: Option<f64>,
-    /// Metres in one of the file's units.
-    pub unit: Option<f64>,
-    pub ground: Option<Ground>,
-    /// An agent unseen for more seconds than this leaves, and enters again.
-    pub max_gap: Option<f64>,
-}
-
-/// One agent, from when it enters to when it leaves.
-pub(super) struct Visit {
-    /// The agent's stable number: an index into [`Trajectory::ids`].
-    pub number: u64,
-    pub path: Path,
-}
-
-pub(crate) struct Trajectory {
-    /// By number, then by time. Times count from the file's first.
-    pub(super) visits: Vec<Visit>,
-    pub ids: Vec<u64>,
-    /// The number and time of the file's first frame, and the time between frames.
-    pub first_frame: u64,
-    pub first_time: f64,
-    pub frame_time: f64,
-    pub unit: f64,
-    pub ground: Ground,
-    /// What was skipped, renamed or cut on the way.
-    pub warnings: Vec<String>,
+/// Where people were over time, as a crowd simulator or a tracker gave it. A
+/// [`TrajectoryPlayer`](super::TrajectoryPlayer) animates it.
+///
+/// Errors and warnings name each setting by its flag, such as `--columns`.
+pub struct Trajectory {
+    pub(super) name: String,
+    /// Each person's samples in order of time, which counts from the first of all. A person's index is their number.
+    pub(super) people: Vec<Vec<Sample>>,
+    pub(super) ids: Vec<u64>,
+    pub(super) first_frame: u64,
+    pub(super) first_time: f64,
+    pub(crate) frame_time: f64,
+    /// The usual seconds between two samples, and the usual speed.
+    pub(super) pace: plausible::Pace,
+    pub(super) has_footsteps: bool,
+    pub(super) format: &'static str,
+    pub(super) unit: f64,
+    pub(super) ground: GroundAxes,
+    pub(super) heights: Heights,
+    /// What to advise if people turn out to be in two places at once, or too fast.
+    pub(super) id_help: Option<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 impl Trajectory {
-    /// `top_speed` is the fastest that an agent can be animated.
-    pub(crate) fn read(path: &std::path::Path, reading: &Reading, top_speed: f64) -> Result<Self> {
-        Sightings::read(&read_text(path)?)
-            .and_then(|file| Self::new(file, reading, top_speed))
-            .map_err(|error| error.at(path.display()))
+    /// Reads PedPy text, a table with a header, or the output of Vadere, Viswalk, SUMO or JuPedSim. Text may be gzipped.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is malformed, or makes no sense as it would be read.
+    pub fn read(path: impl AsRef<Path>, settings: &TrajectorySettings) -> Result<Self> {
+        let path = path.as_ref();
+        let file = File::open(path).map_err(|cause| Error::io(path, &cause))?;
+        Self::named(&path.display().to_string(), read::read(file, Some(path), settings), settings)
     }
 
-    fn new(mut file: Sightings, reading: &Reading, top_speed: f64) -> Result<Self> {
-        let mut warnings = Vec::new();
-        let unit = range::between("the unit", reading.unit.or(file.unit).unwrap_or(1.0), 1e-9, 1e9)?;
-        let ground = reading.ground.unwrap_or_else(|| file.ground());
-        let stated = set_times(&mut file, reading.fps)?;
-        let ids = number_agents(&mut file, &mut warnings);
-        file.rows.sort_by(|a, b| a.who.cmp(&b.who).then(a.time.total_cmp(&b.time)));
-        let ([first_time, last_time], frames) = (span(&file.rows, |row| row.time), span(&file.rows, |row| row.frame));
-        range::between("the time that it covers", last_time - first_time, 0.0, MAX_SECONDS)
-            .map_err(|error| error.with_help(TIME_HELP))?;
+    /// As [`Trajectory::read`], from the bytes of any format but SQLite. `name` stands for the file's name.
+    pub fn from_bytes(name: &str, bytes: &[u8], settings: &TrajectorySettings) -> Result<Self> {
+        Self::named(name, read::read(bytes, None, settings), settings)
+    }
 
-        let sample = |row: &Sighting| {
-            let [x, y, z] = row.position.map(|part| part * unit);
-            let position =
-                range::all_within("a position", [x, if ground == Ground::Xy { 0.0 - y } else { z }], MAX_METRES);
-            Ok(Sample { time: row.time - first_time, position: position? })
-        };
-        let of_agent = |rows: &[Sighting]| {
-            let samples = rows.iter().map(sample).collect::<Result<_>>().and_then(|all| distinct(all, first_time));
-            samples.map_err(|error| error.at(format_args!("id {}", quoted(&file.names[rows[0].who as usize]))))
-        };
-        let agents = file.rows.chunk_by(|a, b| a.who == b.who).map(of_agent).collect::<Result<Vec<_>>>()?;
-        let interval = check_pace(&agents, top_speed)?;
-        let by_frames = Some((last_time - first_time) / (frames[1] - frames[0])).filter(|_| file.has_frames);
-        let frame_time = stated.or(by_frames.filter(|time| (1e-3..=LONGEST_INTERVAL).contains(time)));
-        let max_gap = range::between("--max-gap", reading.max_gap.unwrap_or((3.0 * interval).max(2.0)), 0.0, 3600.0)?;
-        if file.blanks > 0 {
-            warnings.push(format!("skipped {} with no position", counted(file.blanks, "row")));
+    /// Takes a table that is in memory: an id for each row, and columns under the headings that a file would give them.
+    ///
+    /// ```
+    /// use rootstep::{Trajectory, TrajectorySettings};
+    ///
+    /// let columns: [(&str, &[f64]); 3] = [("time", &[0.0, 1.0]), ("x_cm", &[0.0, 120.0]), ("y_cm", &[0.0, 0.0])];
+    /// let trajectory = Trajectory::from_columns(&[7, 7], &columns, &TrajectorySettings::new())?;
+    /// assert_eq!(trajectory.ids(), [7]);
+    /// # Ok::<(), rootstep::Error>(())
+    /// ```
+    pub fn from_columns(ids: &[u64], columns: &[(&str, &[f64])], settings: &TrajectorySettings) -> Result<Self> {
+        Self::named("trajectory", read::from_columns(ids, columns, settings), settings)
+    }
+
+    /// Each person's id, in order. An id's index here is the [stable number](crate::Agent::number) of its agent.
+    ///
+    /// If the file's ids are not all whole numbers, they count from 0 in the order that people first appear.
+    pub fn ids(&self) -> &[u64] {
+        &self.ids
+    }
+
+    /// The speed that a person keeps below for nearly all of the time, over stretches of about half a second.
+    pub(super) fn top_speed_of(&self, number: usize) -> f64 {
+        let samples = &self.people[number];
+        let stride = ((0.5 / self.pace.interval) as usize).max(samples.len() / 200).max(1);
+        let pairs = samples.iter().step_by(stride).zip(samples.iter().step_by(stride).skip(1));
+        quantile(pairs.map(|(a, b)| a.distance(b) / (b.time - a.time)).collect(), 0.95).unwrap_or(self.pace.speed)
+    }
+
+    fn named(name: &str, file: Result<Sightings>, settings: &TrajectorySettings) -> Result<Self> {
+        file.and_then(|file| Self::new(name, file, settings)).map_err(|error| error.at(name))
+    }
+
+    fn new(name: &str, mut file: Sightings, settings: &TrajectorySettings) -> Result<Self> {
+        let unit = range::between("the unit", settings.unit.or(file.unit).unwrap_or(1.0), 1e-9, 1e9)?;
+        let ids = number_people(&mut file)?;
+        let frame_rate = file.by_frames.then(|| frame_rate(&file, settings)).transpose()?;
+        let [first_time, last_time] = order_in_time(&mut file.people, frame_rate, unit);
+        if !(last_time - first_time).is_finite() {
+            return Err(Error::data("the time that it covers is not a finite number"));
         }
+        let ground = match settings.ground.or(file.ground) {
+            Some(ground) => ground,
+            None => heights::ground_axes(&file.people, &mut file.warnings)?,
+        };
+        let id_help = plausible::id_help(&file.possible_ids);
+        for person in &mut file.people {
+            file.blanks += turn_upright(&mut person.samples, ground);
+            let checked = check_samples(&mut person.samples, file.has_footsteps, first_time, id_help.as_deref());
+            checked.map_err(|error| error.at(format_args!("id {}", quoted(&person.name))))?;
+        }
+        let mut people: Vec<_> = file.people.drain(..).map(|person| person.samples).collect();
+        let pace = plausible::pace(&people, &file, settings)?;
+        let heights = heights::settle(&mut people, settings.heights.or(file.heights));
+
+        let [first_frame, last_frame] = file.frames.unwrap_or([0.0; 2]);
+        let by_frames = (last_time - first_time) / (last_frame - first_frame);
+        let by_frames = Some(by_frames).filter(|time| (1e-3..=LONGEST_INTERVAL).contains(time));
+        let frame_time = frame_rate.map(f64::recip).or(by_frames);
+        if file.blanks > 0 {
+            let rows = if file.blanks == 1 { "row" } else { "rows" };
+            file.warnings.push(format!("skipped {} {rows} with no position", file.blanks));
+        }
+        file.warnings.extend(id_help.iter().map(|help| format!("all rows are read as one person's: {help}")));
         Ok(Self {
-            visits: visits(agents, max_gap.max(1.5 * interval), top_speed, &mut warnings),
+            name: name.to_owned(),
+            people,
             ids,
-            first_frame: if frame_time.is_some() && frames[1] < 1e15 { frames[0] as u64 } else { 0 },
-            first_time,
-            frame_time: frame_time.unwrap_or(interval.max(1e-3)),
+            first_frame: if frame_time.is_some() && last_frame < 1e15 { first_frame as u64 } else { 0 },
+            first_time: if file.has_dates && !file.by_frames { 0.0 } else { first_time },
+            frame_time: frame_time.unwrap_or(if file.has_footsteps { FOOTSTEP_FRAME } else { pace.interval.max(1e-3) }),
+            pace,
+            has_footsteps: file.has_footsteps,
+            format: file.format,
             unit,
             ground,
-            warnings,
+            heights,
+            id_help,
+            warnings: file.warnings,
         })
     }
 }
 
-const TIME_HELP: &str = "check the frame rate, or name the time column's unit, as in time_ms";
-
-fn span(rows: &[Sighting], value: impl Fn(&Sighting) -> f64) -> [f64; 2] {
-    rows.iter().map(value).fold([f64::MAX, f64::MIN], |[low, high], value| [low.min(value), high.max(value)])
+impl fmt::Debug for Trajectory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Trajectory({} people of {:?})", self.ids.len(), self.name)
+    }
 }
 
-/// Works out times from frames where that is needed or asked for, and then gives the time between frames.
-fn set_times(file: &mut Sightings, fps: Option<f64>) -> Result<Option<f64>> {
-    if file.has_times && fps.is_none() {
-        return Ok(None);
-    }
-    if !file.has_frames {
-        return Err(Error::argument("the file has times, not frames, so --fps means nothing for it")
-            .with_help("leave it out; --dt sets the frames that are recorded"));
-    }
-    let Some(rate) = fps.or(file.frame_rate) else {
+fn frame_rate(file: &Sightings, settings: &TrajectorySettings) -> Result<f64> {
+    let Some(rate) = settings.fps.or(file.frame_rate) else {
         return Err(Error::data("the file counts frames, but gives no frame rate")
             .with_help("give --fps, or start the file with a line such as `# framerate: 25`"));
     };
-    range::between("the frame rate", rate, 1.0 / LONGEST_INTERVAL, 1e4)?;
-    file.rows.iter_mut().for_each(|row| row.time = row.frame / rate);
-    Ok(Some(1.0 / rate))
+    range::between("the frame rate", rate, 1.0 / LONGEST_INTERVAL, 1e4)
 }
 
-/// Numbers the agents in order of id, and gives the ids. Names that are not all whole numbers are replaced.
-fn number_agents(file: &mut Sightings, warnings: &mut Vec<String>) -> Vec<u64> {
-    let parsed: Option<Vec<u64>> = file.names.iter().map(|name| name.parse().ok()).collect();
-    let Some(parsed) = parsed else {
-        if file.names != [""] {
-            warnings
-                .push("the ids are not all whole numbers, so agents are numbered from 0 as they first appear".into());
+/// Sorts people by id, and gives the ids. Names that are not all whole numbers are replaced.
+fn number_people(file: &mut Sightings) -> Result<Vec<u64>> {
+    file.people.retain(|person| !person.samples.is_empty());
+    // Among numbered people, a lone row with a word for its id sums them up.
+    let is_summary = |person: &Person| person.id.is_none() && person.samples.len() == 1;
+    if file.people.iter().all(|person| person.id.is_some() || is_summary(person))
+        && file.people.iter().any(|person| person.id.is_some())
+    {
+        let summaries = file.people.extract_if(.., |person| is_summary(person));
+        let skipped = summaries.map(|person| format!("skipped the row {}, as one of totals", quoted(&person.name)));
+        file.warnings.extend(skipped.collect::<Vec<_>>().into_iter().take(5));
+    }
+    if file.people.is_empty() {
+        let error = read::no_positions();
+        return Err(if file.blanks > 0 { error.with_help("x or y is empty in every row") } else { error });
+    }
+    if file.people.iter().all(|person| person.id.is_some()) {
+        file.people.sort_by_key(|person| person.id);
+        return Ok(file.people.iter().filter_map(|person| person.id).collect());
+    }
+    if file.people.iter().any(|person| !person.name.is_empty()) {
+        let warning = "the ids are not all whole numbers, so agents are numbered from 0 as they first appear";
+        file.warnings.push(warning.into());
+    }
+    Ok((0..file.people.len() as u64).collect())
+}
+
+/// Sorts samples, and converts them to metres and to seconds from the first. Gives the first and the last time.
+fn order_in_time(people: &mut [Person], frame_rate: Option<f64>, unit: f64) -> [f64; 2] {
+    let seconds = |time: f64| frame_rate.map_or(time, |rate| time / rate);
+    let (mut first, mut last) = (f64::INFINITY, f64::NEG_INFINITY);
+    for Person { samples, .. } in people.iter_mut() {
+        samples.sort_by(|a, b| a.time.total_cmp(&b.time));
+        first = first.min(seconds(samples[0].time));
+        last = last.max(seconds(samples[samples.len() - 1].time));
+    }
+    for sample in people.iter_mut().flat_map(|person| &mut person.samples) {
+        sample.time = seconds(sample.time) - first;
+        sample.position = sample.position.map(|part| part * unit);
+    }
+    [first, last]
+}
+
+/// Converts samples to our axes. Drops and counts those that turn out to lack a place on the ground.
+fn turn_upright(samples: &mut Vec<Sample>, ground: GroundAxes) -> u64 {
+    if ground == GroundAxes::Xy {
+        for sample in samples.iter_mut() {
+            let [x, y, z] = sample.position;
+            sample.position = [x, z, 0.0 - y];
         }
-        return (0..file.names.len() as u64).collect();
-    };
-    let mut ids = parsed.clone();
-    ids.sort_unstable();
-    ids.dedup();
-    file.rows.iter_mut().for_each(|row| row.who = ids.partition_point(|&id| id < parsed[row.who as usize]) as u32);
-    file.names = ids.iter().map(u64::to_string).collect();
-    ids
+    }
+    let count = samples.len();
+    samples.retain(|sample| !sample.ground().is_nan());
+    // A height that is missing stays as it last was.
+    let mut height = samples.iter().map(|sample| sample.position[1]).find(|height| !height.is_nan()).unwrap_or(0.0);
+    for sample in samples.iter_mut() {
+        height = if sample.position[1].is_nan() { height } else { sample.position[1] };
+        sample.position[1] = height;
+    }
+    (count - samples.len()) as u64
 }
 
-/// Drops rows that are repeated, and refuses two that disagree.
-fn distinct(mut samples: Vec<Sample>, first_time: f64) -> Result<Vec<Sample>> {
+/// Drops rows that are repeated, and refuses two that disagree. One footstep ends as the next begins, so they may.
+fn check_samples(samples: &mut Vec<Sample>, are_footsteps: bool, first_time: f64, id_help: Option<&str>) -> Result<()> {
+    samples.iter().try_for_each(|sample| range::all_within("a position", sample.position, MAX_METRES).map(drop))?;
     let together = |a: &Sample, b: &Sample| (a.time - b.time).abs() < 1e-6;
-    samples.dedup_by(|a, b| together(a, b) && a.position == b.position);
-    match samples.windows(2).find(|pair| together(&pair[0], &pair[1])) {
-        Some(pair) => Err(Error::data(format!("it is in two places at {:.3} s", first_time + pair[0].time))
-            .with_help("give each agent its own id, in a column named id, and each of its rows its own time")),
-        None => Ok(samples),
-    }
-}
-
-/// Refuses what must be in other units than it was read in, and gives the usual time between samples.
-fn check_pace(agents: &[Vec<Sample>], top_speed: f64) -> Result<f64> {
-    let quantile = |share: f64, value: fn(&Sample, &Sample) -> f64| {
-        let pairs = agents.iter().flat_map(|samples| samples.windows(2));
-        let mut values: Vec<_> = pairs.map(|pair| value(&pair[0], &pair[1])).filter(|&value| value > 0.0).collect();
-        let place = (values.len() as f64 * share) as usize;
-        (!values.is_empty()).then(|| *values.select_nth_unstable_by(place, f64::total_cmp).1)
-    };
-    let Some(interval) = quantile(0.5, |a, b| b.time - a.time) else {
-        return Err(Error::data("no agent is seen twice, so there is no path to follow")
-            .with_help("check that the first column is the id, and the second the frame"));
-    };
-    if interval > LONGEST_INTERVAL {
-        return Err(Error::data(format!("its samples are {interval} s apart")).with_help(TIME_HELP));
-    }
-    match quantile(0.5, |a, b| a.distance(b) / (b.time - a.time)) {
-        Some(speed) if speed > 2.0 * top_speed.max(5.0) => Err(Error::data(format!(
-            "its agents usually move at {speed:.0} m/s, and the clips reach {top_speed:.1} m/s"
-        ))
-        .with_help("if the file is in centimetres give --unit cm, or else check its frame rate")),
-        _ => Ok(interval),
-    }
-}
-
-/// Cuts each agent's samples at long gaps, and at jumps such as those of a corridor that wraps round.
-fn visits(agents: Vec<Vec<Sample>>, max_gap: f64, top_speed: f64, warnings: &mut Vec<String>) -> Vec<Visit> {
-    let (mut visits, mut jumps) = (Vec::new(), 0);
-    for (samples, number) in agents.into_iter().zip(0..) {
-        let unbroken = |a: &Sample, b: &Sample| {
-            let jumped = a.distance(b) > JUMP.max(2.0 * top_speed.max(5.0) * (b.time - a.time));
-            jumps += u64::from(jumped);
-            !jumped && b.time - a.time <= max_gap
-        };
-        visits.extend(samples.chunk_by(unbroken).map(|samples| Visit { number, path: Path::new(samples) }));
-    }
-    if jumps > 0 {
-        warnings.push(format!("agents leave and enter again at {} too long to walk", counted(jumps, "jump")));
-    }
-    visits
+    samples.dedup_by(|a, b| together(a, b) && (are_footsteps || a.ground() == b.ground()));
+    let Some(pair) = samples.windows(2).find(|pair| together(&pair[0], &pair[1])) else { return Ok(()) };
+    let help = "give each agent its own id, in a column named id, and each of its rows its own time";
+    Err(Error::data(format!("it is in two places at {:.3} s", first_time + pair[0].time))
+        .with_help(id_help.unwrap_or(help)))
 }

@@ -167,7 +167,7 @@ impl Gaits {
     }
 
     /// The clip that leads at a steady speed.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "follow")]
     pub(crate) fn clip_at(&self, speed: f64) -> ClipId {
         ClipId(self.table[self.straight(speed as f32)].clip)
     }

@@ -1,0 +1,98 @@
+//! `rootstep follow`: animates a crowd simulator's trajectory file, and reports how well the clips kept to it.
+
+mod args;
+mod cast;
+mod choice;
+mod gait;
+mod idle;
+mod names;
+mod saved;
+mod size;
+mod skeleton;
+mod summary;
+
+use std::path::Path;
+
+pub(super) use self::args::Args;
+use self::cast::Cast;
+use super::clip_files::Inputs;
+use super::clip_flags::ClipFlags;
+use super::file_kind::FileKind;
+use super::interrupt::Interrupt;
+use super::{Outcome, console, paths};
+use crate::error::Result;
+use crate::follow::{FollowSettings, Trajectory, TrajectoryPlayer};
+use crate::output::Output;
+use crate::record::{Frame, Header, Recorder, extension};
+
+/// A renderer draws straight lines between frames, so figures need at least this many in a second.
+const FIGURE_FRAME_RATE: f64 = 24.0;
+
+pub(super) fn execute(args: &Args) -> Result<Outcome> {
+    let mut settings = args.settings()?;
+    let cast = read_clips(args)?;
+    settings = cast.locomotions(&args.locomotion.settings())?.into_iter().fold(settings, FollowSettings::style);
+    let trajectory = Trajectory::read(&args.trajectory, &args.reading.settings())?;
+    settings = dt_for_figures(args, &trajectory)?.into_iter().fold(settings, FollowSettings::dt);
+    let mut player = TrajectoryPlayer::new(trajectory, cast.bank.clone(), &settings)?;
+    let early_warnings = player.reading_warnings();
+    early_warnings.iter().for_each(console::warn);
+
+    let title = args.trajectory.file_name().unwrap_or_default().to_string_lossy();
+    let ids = player.trajectory().ids();
+    let mut header = Header::new(&title, player.crowd(), &[player.dt], ids.len() as u64);
+    header.ids = ids.to_vec();
+    let interrupt = Interrupt::catch();
+    let mut recorder = args.recording.create(header)?;
+    let saved = args.clips.save_clips.as_deref().map(|path| saved::write(path, &cast)).transpose()?;
+    play(&mut player, &mut recorder, &interrupt)?;
+    recorder.finish()?.into_iter().chain(saved).try_for_each(Output::commit)?;
+
+    let report = player.report();
+    summary::print(&report, &cast, args.json)?;
+    report.warnings[early_warnings.len()..].iter().for_each(console::warn);
+    if player.frames_left() > 0 {
+        console::note("interrupted; the report and the files hold the frames up to there");
+        return Ok(Outcome::Interrupted);
+    }
+    Ok(Outcome::Success)
+}
+
+/// Reads the clips and chooses among them, and checks that no output would replace an input.
+fn read_clips(args: &Args) -> Result<Cast> {
+    let mut outputs = args.recording.paths()?;
+    // A saved choice is there to be edited, so a new one may not replace it.
+    outputs.extend(args.clips.save_clips.as_deref().map(|path| (path, FileKind::Unread)));
+    let mut sources = vec![Path::new(&args.trajectory)];
+    paths::check_outputs(&outputs, &sources)?;
+    if args.clips.clips.is_empty() {
+        return Cast::builtin(&args.clips);
+    }
+    let mut inputs = Inputs::read(&args.clips.clips, false, &ClipFlags::default())?;
+    inputs.refuse_errors()?;
+    size::resize_figures(&mut inputs)?;
+    sources.extend(inputs.sources());
+    paths::check_outputs(&outputs, &sources)?;
+    Cast::new(&inputs, &args.clips)
+}
+
+/// A whole fraction of the file's frame, if figures are recorded and its frames are too far apart for them.
+fn dt_for_figures(args: &Args, trajectory: &Trajectory) -> Result<Option<f64>> {
+    let has_figures = args.recording.paths()?.iter().any(|(path, _)| ["glb", "usda"].contains(&&*extension(path)));
+    let parts = (trajectory.frame_time * FIGURE_FRAME_RATE - 1e-6).ceil();
+    Ok((has_figures && args.dt.is_none() && parts > 1.0).then(|| trajectory.frame_time / parts))
+}
+
+fn play(player: &mut TrajectoryPlayer, recorder: &mut Recorder, interrupt: &Interrupt) -> Result<()> {
+    let frames = player.frames_left();
+    let bar = console::progress(frames, "frames");
+    loop {
+        let last = player.frames_left() == 0 || interrupt.asked();
+        recorder.record(Frame { number: player.frame(), time: player.time(), last }, player.crowd())?;
+        if last {
+            return Ok(());
+        }
+        player.step()?;
+        bar.set_position(frames - player.frames_left());
+    }
+}

@@ -1,0 +1,140 @@
+//! Choosing clips from raw takes, and spreading styles over a crowd.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt::Write;
+
+use rootstep::{Bank, FollowSettings, Trajectory, TrajectoryPlayer, TrajectorySettings};
+use serde_json::Value;
+
+use crate::run_folder::Folder;
+
+/// Two cycles of a walk at 1.4 m/s along z, whose first three channels are the root's position.
+const WALK: &str = include_str!("../../data/clips/figure_walk.bvh");
+
+/// The walk, with each frame changed by a function of it and of the first frame.
+fn edited(change: impl Fn(&mut Vec<f64>, &[f64])) -> String {
+    let (head, motion) = WALK.split_at(WALK.find("Frame Time").unwrap());
+    let (interval, frames) = motion.split_once('\n').unwrap();
+    let numbers = |line: &str| line.split_whitespace().map(|word| word.parse().unwrap()).collect::<Vec<f64>>();
+    let first = numbers(frames.lines().next().unwrap());
+    frames.lines().map(numbers).fold(format!("{head}{interval}\n"), |text, mut frame| {
+        change(&mut frame, &first);
+        text + &frame.iter().map(f64::to_string).collect::<Vec<_>>().join(" ") + "\n"
+    })
+}
+
+fn in_place() -> String {
+    edited(|frame, first| frame[2] = first[2])
+}
+
+fn standing() -> String {
+    edited(|frame, first| *frame = first.to_vec())
+}
+
+/// Twenty people who walk at 1.3 m/s for 3 s, and then stand for 2 s.
+fn people() -> String {
+    let mut text = "id,time,x,y\n".to_owned();
+    for (id, tick) in (0..20).flat_map(|id| (0..=50).map(move |tick| (id, tick))) {
+        writeln!(text, "{id},{},{},{id}", f64::from(tick) / 10.0, 0.13 * f64::from(tick.min(30))).unwrap();
+    }
+    text
+}
+
+fn chosen(report: &Value) -> Vec<(&str, &str)> {
+    let all = report["chosen"].as_array().unwrap().iter();
+    let mut chosen: Vec<_> = all.map(|clip| (clip["name"].as_str().unwrap(), clip["role"].as_str().unwrap())).collect();
+    chosen.sort_unstable();
+    chosen
+}
+
+fn pack() -> Folder {
+    let folder = Folder::new().with("in.csv", people()).with("raw/take_07.bvh", WALK);
+    folder.with("raw/WalkInPlace.bvh", in_place()).with("raw/Punch_Enter.bvh", WALK).with("raw/idle.bvh", standing())
+}
+
+#[test]
+fn gaits_and_idles_are_made_from_raw_takes_and_actions_are_passed_over() {
+    let folder = pack();
+    let report = folder.json("follow in.csv --clips raw");
+    assert_eq!(chosen(&report), [("WalkInPlace", "gait"), ("idle", "idle"), ("take_07", "gait")]);
+    for gait in report["chosen"].as_array().unwrap().iter().filter(|clip| clip["role"] == "gait") {
+        assert!((gait["speed_m_s"].as_f64().unwrap() - 1.4).abs() < 0.1, "{gait:#}");
+    }
+    assert!(report["styles"] == 2 && report["error_p95_m"].as_f64().unwrap() < 0.06, "{report:#}");
+    let printed = folder.run("follow in.csv --clips raw").out;
+    assert!(printed.contains("its travel comes from its feet") && printed.contains("not Punch_Enter"), "{printed}");
+}
+
+#[test]
+fn the_user_may_name_the_gaits() {
+    let folder = pack();
+    let report = folder.json("follow in.csv --clips raw --gait Punch_Enter");
+    assert_eq!(chosen(&report), [("Punch_Enter", "gait"), ("idle", "idle")]);
+    folder.assert_refused("follow in.csv --clips raw --gait idle", "--gait names `idle`, but neither its root");
+    folder.assert_refused("follow in.csv --clips raw --idle take_07", "--idle names `take_07`, but");
+    folder.assert_refused("follow in.csv --clips raw --gait take_7", "take_07");
+    folder.assert_refused("follow in.csv --clips raw/Punch_Enter.bvh", "name one with --gait");
+}
+
+#[test]
+fn a_saved_choice_gives_the_same_crowd_and_is_not_replaced() {
+    let folder = pack();
+    folder.json("follow in.csv --clips raw --save-clips cast.toml --record a.csv");
+    folder.json("follow in.csv --clips cast.toml --record b.csv");
+    assert_eq!(folder.text("a.csv"), folder.text("b.csv"));
+    assert!(folder.text("cast.toml").contains("file = \"raw/idle.bvh\""));
+    folder.json("run cast.toml --frames 2");
+    folder.assert_refused("follow in.csv --clips raw --save-clips cast.toml", "this is an input file");
+}
+
+#[test]
+fn a_side_step_is_mirrored_where_nothing_goes_the_other_way() {
+    let sideways = edited(|frame, first| {
+        frame[0] += frame[2] - first[2];
+        frame[2] = first[2];
+    });
+    let report = pack()
+        .with("raw/strafe_left.bvh", sideways)
+        .json("follow in.csv --clips raw --gait take_07 --gait strafe_left");
+    let steps: Vec<_> = chosen(&report).into_iter().filter(|&(_, role)| role == "step").collect();
+    assert_eq!(steps, [("strafe_left", "step"), ("strafe_left (mirrored)", "step")]);
+}
+
+#[test]
+fn each_agent_keeps_to_the_clips_of_one_skeleton() {
+    let other = |take: &str| take.replace("JOINT ", "JOINT other:");
+    let folder = Folder::new().with("in.csv", people()).with("raw/a_walk.bvh", WALK).with("raw/a_idle.bvh", standing());
+    let folder = folder.with("raw/b_walk.bvh", other(WALK)).with("raw/b_idle.bvh", other(&standing()));
+    assert!(folder.run("follow in.csv --clips raw --layers layers.csv").out.contains("of 2 skeletons"));
+    let mut played: HashMap<String, HashSet<String>> = HashMap::new();
+    for row in folder.rows("layers.csv") {
+        played.entry(row["id"].clone()).or_default().insert(row["clip"].clone());
+    }
+    let count = |skeleton: &str| {
+        let own = HashSet::from([format!("{skeleton}_walk"), format!("{skeleton}_idle")]);
+        played.values().filter(|&clips| *clips == own).count()
+    };
+    assert!(count("a") + count("b") == 20 && count("a").min(count("b")) >= 4, "{played:?}");
+}
+
+#[test]
+fn the_seed_spreads_styles_phases_and_sizes() {
+    let bank = Bank::builtin();
+    let style = |name| FollowSettings::locomotion().clips(&[bank.find(name).unwrap()]);
+    let agents = |seed| {
+        let trajectory = Trajectory::from_bytes("people", people().as_bytes(), &TrajectorySettings::new()).unwrap();
+        let settings =
+            ["walk", "stroll", "creep"].map(style).into_iter().fold(FollowSettings::new(), FollowSettings::style);
+        let mut player =
+            TrajectoryPlayer::new(trajectory, bank.clone(), &settings.seed(seed).size_spread(0.1)).unwrap();
+        player.step().unwrap();
+        player.crowd().agents().map(|agent| (agent.clip(), agent.clip_time(), agent.scale())).collect::<Vec<_>>()
+    };
+    let first = agents(1);
+    assert!(first == agents(1) && first != agents(2));
+    let clips: HashSet<_> = first.iter().map(|agent| agent.0).collect();
+    assert_eq!(clips, HashSet::from(["walk", "stroll"].map(|name| bank.find(name).unwrap())), "creep is too slow");
+    assert!(first.iter().any(|agent| agent.1 < 0.3) && first.iter().any(|agent| agent.1 > 0.7));
+    assert!(first.iter().any(|agent| agent.2 < 0.96) && first.iter().any(|agent| agent.2 > 1.04));
+    assert!(first.iter().all(|agent| (0.9..=1.1).contains(&agent.2)));
+}
