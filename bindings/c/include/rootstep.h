@@ -38,6 +38,9 @@
 // It has ground of its own, in place of the terrain.
 #define ROOTSTEP_AGENT_HAS_GROUND 16
 
+// It plants its feet.
+#define ROOTSTEP_AGENT_PLANTS_FEET 32
+
 // The source is known. That of a clip from a version 1 bank is not, and the other fields are then empty.
 #define ROOTSTEP_SOURCE_KNOWN 1
 
@@ -49,6 +52,15 @@
 
 // Does not write poses, which take 28 bytes an agent.
 #define ROOTSTEP_SKIP_POSES 2
+
+// Relative to the agent's visible root.
+#define ROOTSTEP_SPACE_MODEL 0
+
+// Relative to the joint's parent. A joint with no parent is in model space, and alone has the agent's scale.
+#define ROOTSTEP_SPACE_LOCAL 1
+
+// Along the world's axes, from an origin. One near the camera keeps floats precise.
+#define ROOTSTEP_SPACE_WORLD 2
 
 // Turns a value of the `headings` column into radians.
 #define ROOTSTEP_RADIANS_PER_HEADING 1.4629180792671596e-9
@@ -145,6 +157,18 @@
 
 // A warp's window ended.
 #define ROOTSTEP_EVENT_ARRIVED 4
+
+// The left leg.
+#define ROOTSTEP_LIMB_LEFT_FOOT 0
+
+// The right leg.
+#define ROOTSTEP_LIMB_RIGHT_FOOT 1
+
+// The left arm.
+#define ROOTSTEP_LIMB_LEFT_HAND 2
+
+// The right arm.
+#define ROOTSTEP_LIMB_RIGHT_HAND 3
 
 // How a call ended. Later versions may add codes.
 typedef int32_t RootstepStatus;
@@ -305,6 +329,8 @@ typedef struct RootstepClipInfo {
   double top_speed;
   // The net turn.
   double yaw;
+  // How far planted feet travel, over how far the root does meanwhile. It is -1 without feet, or without travel.
+  double foot_slide;
 } RootstepClipInfo;
 
 // The file, the animation and the stretch of it that a clip was baked from.
@@ -313,7 +339,7 @@ typedef struct RootstepClipSource {
   struct RootstepText file;
   // The animation's whole name in the file; empty if it has none. Valid until the bank is freed.
   struct RootstepText animation;
-  // When the clip begins, on the clock of the file's own keys. A clip time shows the source at this plus that time.
+  // When the clip begins, on the clock of the file's own keys. A clip time t shows the source at start + speed * t.
   double start;
   // The stretch that was kept, such as a cycle that was found, as the setting `range` would give it.
   double range[2];
@@ -321,6 +347,8 @@ typedef struct RootstepClipSource {
   uint32_t animation_index;
   // A sum of ROOTSTEP_SOURCE_ values.
   uint32_t flags;
+  // Seconds of the source in one of the clip: its `speed` setting.
+  double speed;
 } RootstepClipSource;
 
 // A named instant of a clip.
@@ -379,6 +407,18 @@ typedef struct RootstepNewMarker {
   double time;
 } RootstepNewMarker;
 
+// The joints of a limb, in place of those that are found. Each is a name, a path, or an index in decimal.
+typedef struct RootstepNewLimb {
+  // A ROOTSTEP_LIMB_ value.
+  uint32_t limb;
+  // The hip or shoulder. Leave both this and `middle` null to have them found from `end`.
+  const char *upper;
+  // The knee or elbow.
+  const char *middle;
+  // Required: the ankle or wrist.
+  const char *end;
+} RootstepNewLimb;
+
 // How to import and bake a clip; docs/clips.md explains each setting. Null leaves one at its default.
 typedef struct RootstepClipSettings {
   // "loop", "once" or "ping-pong".
@@ -425,6 +465,14 @@ typedef struct RootstepClipSettings {
   const struct RootstepNewMarker *markers;
   // How many.
   size_t marker_count;
+  // Plays the take this many times as fast, for a file with a wrong frame time.
+  const double *speed;
+  // Keeps the file's whole skeleton, for rootstep_read_joints(). It changes no motion.
+  const bool *skeleton;
+  // Limbs to name.
+  const struct RootstepNewLimb *limbs;
+  // How many.
+  size_t limb_count;
 } RootstepClipSettings;
 
 // A root joint's keys. Give either angles or quaternions.
@@ -457,6 +505,14 @@ typedef struct RootstepField_u32 {
   size_t stride;
 } RootstepField_u32;
 
+// One argument of a command, for every agent. A vector is three doubles in a row.
+typedef struct RootstepField_bool {
+  // The first agent's value, or null to leave the argument out.
+  const bool *data;
+  // Bytes from one agent's value to the next. With 0, all get the first.
+  size_t stride;
+} RootstepField_bool;
+
 // Changes to agents' settings. What is left out keeps its value.
 typedef struct RootstepSettings {
   // Seconds of clip for each second of a step. It may be zero or negative.
@@ -479,15 +535,9 @@ typedef struct RootstepSettings {
   struct RootstepField_f64 step_height;
   // Multiplies the seconds of each step, for everything that the agent does. It starts with 1, and 0 stops it.
   struct RootstepField_f64 time_scale;
+  // Whether a walker's feet are held where they land, and set on the ground. Its clips need a skeleton with legs.
+  struct RootstepField_bool plant_feet;
 } RootstepSettings;
-
-// One argument of a command, for every agent. A vector is three doubles in a row.
-typedef struct RootstepField_bool {
-  // The first agent's value, or null to leave the argument out.
-  const bool *data;
-  // Bytes from one agent's value to the next. With 0, all get the first.
-  size_t stride;
-} RootstepField_bool;
 
 // A clip to switch to.
 typedef struct RootstepPlay {
@@ -668,6 +718,44 @@ typedef struct RootstepSpawn {
   struct RootstepField_u64 user_data;
 } RootstepSpawn;
 
+// A skeleton that clips share.
+typedef struct RootstepFigure {
+  // How many joints it has, or 0 if the clip has no skeleton.
+  uint32_t joint_count;
+  // The bank's first clip of this figure, or ROOTSTEP_NONE. Agents can be posed together if this is the same.
+  uint32_t first_clip;
+} RootstepFigure;
+
+// One joint of a pose. It scales, then rotates, then translates.
+typedef struct RootstepJoint {
+  // Metres.
+  float position[3];
+  // The same along every axis.
+  float scale;
+  // A unit quaternion (x, y, z, w).
+  float rotation[4];
+} RootstepJoint;
+
+// What a figure holds for one joint.
+typedef struct RootstepJointInfo {
+  // As in the source. No two are alike. Valid until the bank is freed.
+  struct RootstepText name;
+  // The joint at rest, relative to its parent.
+  struct RootstepJoint rest;
+  // The index of its parent, which comes before it, or ROOTSTEP_NONE.
+  uint32_t parent;
+  // Zero.
+  uint32_t reserved;
+} RootstepJointInfo;
+
+// A stretch of a clip in which a foot is planted. One that spans a loop's seam is given as two.
+typedef struct RootstepContact {
+  // The clip time at which the foot lands.
+  double start;
+  // The clip time at which it lifts.
+  double end;
+} RootstepContact;
+
 // A plane to stand on. With neither field, it is the world's terrain again.
 typedef struct RootstepGround {
   // A vector that lies on the plane.
@@ -675,6 +763,12 @@ typedef struct RootstepGround {
   // dy/dx and dy/dz in a row; level by default. From a normal n, they are -n.x/n.y and -n.z/n.y.
   struct RootstepField_f64 slope;
 } RootstepGround;
+
+// A skinning matrix.
+typedef struct RootstepMatrix {
+  // Each row, dotted with a vertex's (x, y, z, 1), gives one of its new coordinates.
+  float rows[3][4];
+} RootstepMatrix;
 
 // The clips that steered agents choose from, and how. Null leaves a setting at its default.
 typedef struct RootstepLocomotion {
@@ -781,6 +875,34 @@ typedef struct RootstepStopMontage {
   // Seconds over which the pose fades out; 0 by default.
   struct RootstepField_f64 fade_out;
 } RootstepStopMontage;
+
+// A point to hold a wrist or an ankle on.
+typedef struct RootstepReach {
+  // Required: a ROOTSTEP_LIMB_ value.
+  struct RootstepField_u32 limb;
+  // Required: a vector, in the world.
+  struct RootstepField_f64 position;
+  // Seconds that it takes to get there. A limb that already reaches glides to its new point.
+  struct RootstepField_f64 fade;
+} RootstepReach;
+
+// A limb to give back to its clips.
+typedef struct RootstepStopReaching {
+  // Required: a ROOTSTEP_LIMB_ value.
+  struct RootstepField_u32 limb;
+  // Seconds that it takes to get back.
+  struct RootstepField_f64 fade;
+} RootstepStopReaching;
+
+// How far a limb is from the point that it reaches for.
+typedef struct RootstepReachMiss {
+  // The point minus where the wrist or ankle is, in world axes, or zeros.
+  double miss[3];
+  // 1 if the limb reaches and can be posed, and otherwise 0.
+  uint32_t reaching;
+  // Zero.
+  uint32_t reserved;
+} RootstepReachMiss;
 
 // The crowd's own columns, with a row for each agent. They are valid until the next call that changes the crowd.
 typedef struct RootstepColumns {
@@ -993,6 +1115,9 @@ RootstepStatus rootstep_predict(struct RootstepCrowd crowd,
 
 // The clips that come with rootstep.
 RootstepStatus rootstep_bank_builtin(struct RootstepBank *bank);
+
+// The same clips, with the same checksum, and with a simple figure to pose.
+RootstepStatus rootstep_bank_builtin_with_figure(struct RootstepBank *bank);
 
 // Reads and validates a bank file.
 RootstepStatus rootstep_bank_read(const char *path, struct RootstepBank *bank);
@@ -1244,6 +1369,34 @@ RootstepStatus rootstep_despawn(struct RootstepCrowd crowd, const uint64_t *ids,
 // Reorders the rows so that agents of the same clip are neighbours. Ids and the hash stay the same.
 RootstepStatus rootstep_sort_by_clip(struct RootstepCrowd crowd);
 
+// Describes a clip's skeleton. An agent's is that of the `clip` in its RootstepAgent.
+RootstepStatus rootstep_clip_figure(struct RootstepBank bank,
+                                    uint32_t clip,
+                                    struct RootstepFigure *figure,
+                                    size_t size);
+
+// One joint of a clip's skeleton. They are depth first, as in a pose.
+RootstepStatus rootstep_clip_joint(struct RootstepBank bank,
+                                   uint32_t clip,
+                                   uint32_t index,
+                                   struct RootstepJointInfo *joint,
+                                   size_t size);
+
+// Writes the three joints of a limb: hip, knee and ankle, or shoulder, elbow and wrist.
+//
+// `limb` is a ROOTSTEP_LIMB_ value. All three are ROOTSTEP_NONE if the clip has no such limb.
+RootstepStatus rootstep_clip_limb(struct RootstepBank bank, uint32_t clip, uint32_t limb, uint32_t *joints);
+
+// Copies up to `capacity` of a foot's contacts, and says how many there are in all.
+//
+// `foot` is a ROOTSTEP_LIMB_ value. A hand has no contacts, and nor has a clip with no skeleton.
+RootstepStatus rootstep_clip_contacts(struct RootstepBank bank,
+                                      uint32_t clip,
+                                      uint32_t foot,
+                                      struct RootstepContact *contacts,
+                                      size_t capacity,
+                                      size_t *total);
+
 // Gives agents ground of their own, such as a bridge's deck, which they meet in their next step or move.
 RootstepStatus rootstep_set_ground(struct RootstepCrowd crowd,
                                    const uint64_t *ids,
@@ -1262,6 +1415,30 @@ RootstepStatus rootstep_set_ground_planes(struct RootstepCrowd crowd,
                                           const double *slope_x,
                                           const double *slope_z,
                                           size_t len);
+
+// Fills `joints` with every joint of the first agent, then of the second, and so on. It allocates nothing.
+//
+// The agents must share a figure, and `len` must be `count` times its `joint_count`. `space` is a ROOTSTEP_SPACE_
+// value. `origin` is null, or the vector that ROOTSTEP_SPACE_WORLD is measured from.
+RootstepStatus rootstep_read_joints(struct RootstepCrowd crowd,
+                                    const uint64_t *ids,
+                                    size_t count,
+                                    uint32_t space,
+                                    const double *origin,
+                                    struct RootstepJoint *joints,
+                                    size_t len);
+
+// As rootstep_read_joints(), but gives each joint's skinning matrix. The space cannot be ROOTSTEP_SPACE_LOCAL.
+//
+// A matrix takes a vertex of the source's skinned mesh into the space. If the source has no bind pose, it takes a
+// vertex that is modelled round the figure at rest.
+RootstepStatus rootstep_read_skinning(struct RootstepCrowd crowd,
+                                      const uint64_t *ids,
+                                      size_t count,
+                                      uint32_t space,
+                                      const double *origin,
+                                      struct RootstepMatrix *matrices,
+                                      size_t len);
 
 // Replaces all the settings of locomotion. They are no part of a snapshot, so set them before restoring one.
 RootstepStatus rootstep_set_locomotion(struct RootstepCrowd crowd,
@@ -1340,6 +1517,28 @@ RootstepStatus rootstep_stop_montage(struct RootstepCrowd crowd,
                                      const uint64_t *ids,
                                      size_t count,
                                      const struct RootstepStopMontage *stop,
+                                     size_t size);
+
+// Bends agents' arms or legs to points. It never changes an agent's path. A point out of reach gives a straight limb.
+RootstepStatus rootstep_reach(struct RootstepCrowd crowd,
+                              const uint64_t *ids,
+                              size_t count,
+                              const struct RootstepReach *reach,
+                              size_t size);
+
+// Lets agents' limbs go. One that does not reach is left alone.
+RootstepStatus rootstep_stop_reaching(struct RootstepCrowd crowd,
+                                      const uint64_t *ids,
+                                      size_t count,
+                                      const struct RootstepStopReaching *stop,
+                                      size_t size);
+
+// Fills a struct for one limb of each of the agents. `limb` is a ROOTSTEP_LIMB_ value.
+RootstepStatus rootstep_reach_misses(struct RootstepCrowd crowd,
+                                     const uint64_t *ids,
+                                     size_t count,
+                                     uint32_t limb,
+                                     struct RootstepReachMiss *misses,
                                      size_t size);
 
 // Points at the columns. Nothing is copied.

@@ -129,6 +129,8 @@ pub const ROOTSTEP_AGENT_STEERED: u32 = 4;
 pub const ROOTSTEP_AGENT_APPROACHING: u32 = 8;
 /// It has ground of its own, in place of the terrain.
 pub const ROOTSTEP_AGENT_HAS_GROUND: u32 = 16;
+/// It plants its feet.
+pub const ROOTSTEP_AGENT_PLANTS_FEET: u32 = 32;
 
 fn describe((row, agent): (usize, Agent<'_>)) -> RootstepAgent {
     let flags = [
@@ -137,6 +139,7 @@ fn describe((row, agent): (usize, Agent<'_>)) -> RootstepAgent {
         (agent.is_steered(), ROOTSTEP_AGENT_STEERED),
         (agent.is_approaching(), ROOTSTEP_AGENT_APPROACHING),
         (agent.ground().is_some(), ROOTSTEP_AGENT_HAS_GROUND),
+        (agent.plants_feet(), ROOTSTEP_AGENT_PLANTS_FEET),
     ];
     let shortfall = agent.facing_shortfall();
     let (ground_point, ground_slope) = agent.ground().unwrap_or_default();

@@ -2,6 +2,7 @@
 
 use std::ffi::c_char;
 use std::iter::once;
+use std::mem::offset_of;
 
 use rootstep::{Bank, ClipId, ClipSource, ClipView, Delta};
 
@@ -38,6 +39,12 @@ impl RootstepBank {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rootstep_bank_builtin(bank: *mut RootstepBank) -> RootstepStatus {
     RootstepBank::make(bank, || Ok(Bank::builtin()))
+}
+
+/// The same clips, with the same checksum, and with a simple figure to pose.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rootstep_bank_builtin_with_figure(bank: *mut RootstepBank) -> RootstepStatus {
+    RootstepBank::make(bank, || Ok(Bank::builtin_with_figure()))
 }
 
 /// Reads and validates a bank file.
@@ -136,9 +143,13 @@ pub struct RootstepClipInfo {
     pub top_speed: f64,
     /// The net turn.
     pub yaw: f64,
+    /// How far planted feet travel, over how far the root does meanwhile. It is -1 without feet, or without travel.
+    pub foot_slide: f64,
 }
 
-impl Growing for RootstepClipInfo {}
+impl Growing for RootstepClipInfo {
+    const EARLIER_SIZES: &[usize] = &[offset_of!(Self, foot_slide)];
+}
 
 /// Describes and measures a clip. This reads all its keys.
 #[unsafe(no_mangle)]
@@ -160,6 +171,7 @@ pub unsafe extern "C" fn rootstep_clip_info(
             mean_speed: measured.mean_speed,
             top_speed: measured.top_speed,
             yaw: measured.yaw,
+            foot_slide: measured.foot_slide.unwrap_or(-1.0),
         })
     };
     call(|| fill("info", info, size, once(bank.clip(clip, describe)?)))
@@ -172,7 +184,7 @@ pub struct RootstepClipSource {
     pub file: RootstepText,
     /// The animation's whole name in the file; empty if it has none. Valid until the bank is freed.
     pub animation: RootstepText,
-    /// When the clip begins, on the clock of the file's own keys. A clip time shows the source at this plus that time.
+    /// When the clip begins, on the clock of the file's own keys. A clip time t shows the source at start + speed * t.
     pub start: f64,
     /// The stretch that was kept, such as a cycle that was found, as the setting `range` would give it.
     pub range: [f64; 2],
@@ -180,9 +192,13 @@ pub struct RootstepClipSource {
     pub animation_index: u32,
     /// A sum of ROOTSTEP_SOURCE_ values.
     pub flags: u32,
+    /// Seconds of the source in one of the clip: its `speed` setting.
+    pub speed: f64,
 }
 
-impl Growing for RootstepClipSource {}
+impl Growing for RootstepClipSource {
+    const EARLIER_SIZES: &[usize] = &[offset_of!(Self, speed)];
+}
 
 /// The source is known. That of a clip from a version 1 bank is not, and the other fields are then empty.
 pub const ROOTSTEP_SOURCE_KNOWN: u32 = 1;
@@ -207,6 +223,7 @@ pub unsafe extern "C" fn rootstep_clip_source(
             range: source.range,
             animation_index: source.animation_index.unwrap_or(ROOTSTEP_NONE),
             flags: if source.mirrored { known | ROOTSTEP_SOURCE_MIRRORED } else { known },
+            speed: source.speed,
         })
     };
     call(|| fill("source", source, size, once(bank.clip(clip, describe)?)))

@@ -1,14 +1,16 @@
 //! Clips from files and tracks, on their way into a bank.
 
 use std::ffi::c_char;
+use std::mem::offset_of;
 use std::str::FromStr;
 
-use rootstep::{Clip, ClipSettings, Importer, RootTrack};
+use rootstep::{Clip, ClipSettings, Importer, Limb, RootTrack};
 
 use crate::bank::RootstepBank;
 use crate::handles::{Handle, handle};
 use crate::pointers::{self, Growing, RootstepText, give, items, text};
 use crate::status::{Result, RootstepStatus, call, invalid};
+use crate::words::Word;
 
 /// A list of baked clips, to make a bank of.
 #[derive(Clone, Copy)]
@@ -33,6 +35,29 @@ pub struct RootstepNewMarker {
     pub name: *const c_char,
     /// Seconds from the start of the baked clip.
     pub time: f64,
+}
+
+/// The joints of a limb, in place of those that are found. Each is a name, a path, or an index in decimal.
+#[repr(C)]
+pub struct RootstepNewLimb {
+    /// A ROOTSTEP_LIMB_ value.
+    pub limb: u32,
+    /// The hip or shoulder. Leave both this and `middle` null to have them found from `end`.
+    pub upper: *const c_char,
+    /// The knee or elbow.
+    pub middle: *const c_char,
+    /// Required: the ankle or wrist.
+    pub end: *const c_char,
+}
+
+impl RootstepNewLimb {
+    unsafe fn joints(&self) -> Result<Vec<&str>> {
+        let end = text("a limb's end", self.end)?;
+        if self.upper.is_null() && self.middle.is_null() {
+            return Ok(vec![end]);
+        }
+        Ok(vec![text("a limb's upper", self.upper)?, text("a limb's middle", self.middle)?, end])
+    }
 }
 
 /// How to import and bake a clip; docs/clips.md explains each setting. Null leaves one at its default.
@@ -82,9 +107,19 @@ pub struct RootstepClipSettings {
     pub markers: *const RootstepNewMarker,
     /// How many.
     pub marker_count: usize,
+    /// Plays the take this many times as fast, for a file with a wrong frame time.
+    pub speed: *const f64,
+    /// Keeps the file's whole skeleton, for rootstep_read_joints(). It changes no motion.
+    pub skeleton: *const bool,
+    /// Limbs to name.
+    pub limbs: *const RootstepNewLimb,
+    /// How many.
+    pub limb_count: usize,
 }
 
-impl Growing for RootstepClipSettings {}
+impl Growing for RootstepClipSettings {
+    const EARLIER_SIZES: &[usize] = &[offset_of!(Self, speed)];
+}
 
 unsafe fn word<T: FromStr<Err = rootstep::Error>>(name: &str, word: *const c_char) -> Result<T> {
     Ok(text(name, word)?.parse()?)
@@ -106,9 +141,12 @@ unsafe fn read_settings(given: *const RootstepClipSettings, size: usize) -> Resu
     take!(text: root, animation);
     take!(word: playback, up, forward, motion, range, lateral, yaw, root_lock);
     take!(plain: unit, distance, turn, keep_rest_frame, mirror, close_loop, root_motion);
-    take!(plain: force_root_lock, normalize_scale);
+    take!(plain: force_root_lock, normalize_scale, speed, skeleton);
     for marker in items("markers", given.markers, given.marker_count)? {
         settings = settings.marker(text("a marker's name", marker.name)?, marker.time);
+    }
+    for named in items("limbs", given.limbs, given.limb_count)? {
+        settings = settings.limb(Limb::from_code(named.limb)?, named.joints()?);
     }
     let outside = !given.outside_buffers.is_null() && plain("outside_buffers", given.outside_buffers)?;
     Ok((settings, Importer::new().outside_buffers(outside)))

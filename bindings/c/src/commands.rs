@@ -33,10 +33,12 @@ pub struct RootstepSettings {
     pub step_height: RootstepField<f64>,
     /// Multiplies the seconds of each step, for everything that the agent does. It starts with 1, and 0 stops it.
     pub time_scale: RootstepField<f64>,
+    /// Whether a walker's feet are held where they land, and set on the ground. Its clips need a skeleton with legs.
+    pub plant_feet: RootstepField<bool>,
 }
 
 impl Growing for RootstepSettings {
-    const EARLIER_SIZES: &[usize] = &[offset_of!(Self, time_scale)];
+    const EARLIER_SIZES: &[usize] = &[offset_of!(Self, time_scale), offset_of!(Self, plant_feet)];
 }
 
 /// Changes agents' settings.
@@ -50,7 +52,7 @@ pub unsafe extern "C" fn rootstep_set(
 ) -> RootstepStatus {
     command((crowd, ids, count), (settings, size), Crowd::set, |row, given| {
         let moving = with_fields!(Settings::new(), row, given: rate, scale, velocity, turn_rate, time_scale);
-        Ok(with_fields!(moving, row, given: extraction, apply, movement, radius, step_height))
+        Ok(with_fields!(moving, row, given: extraction, apply, movement, radius, step_height, plant_feet))
     })
 }
 

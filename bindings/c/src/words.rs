@@ -1,6 +1,6 @@
 //! The engine's enums as numbers. A C enum could hold a value that Rust's may not, so these are plain integers.
 
-use rootstep::{Apply, Backend, EventKind, Extraction, Movement, OffsetMode, Playback};
+use rootstep::{Apply, Backend, EventKind, Extraction, Limb, Movement, OffsetMode, Playback};
 
 use crate::fields::Value;
 use crate::status::{Result, invalid};
@@ -75,6 +75,15 @@ pub const ROOTSTEP_EVENT_LANDED: u32 = 3;
 /// A warp's window ended.
 pub const ROOTSTEP_EVENT_ARRIVED: u32 = 4;
 
+/// The left leg.
+pub const ROOTSTEP_LIMB_LEFT_FOOT: u32 = 0;
+/// The right leg.
+pub const ROOTSTEP_LIMB_RIGHT_FOOT: u32 = 1;
+/// The left arm.
+pub const ROOTSTEP_LIMB_LEFT_HAND: u32 = 2;
+/// The right arm.
+pub const ROOTSTEP_LIMB_RIGHT_HAND: u32 = 3;
+
 pub(crate) trait Word: Copy + PartialEq + 'static {
     const WHAT: &str;
     const CODES: &[(u32, Self)];
@@ -145,4 +154,10 @@ words! {
     EventKind, "a kind of event":
     ROOTSTEP_EVENT_LOOP = Loop, ROOTSTEP_EVENT_END = End, ROOTSTEP_EVENT_MARKER = Marker,
     ROOTSTEP_EVENT_LANDED = Landed, ROOTSTEP_EVENT_ARRIVED = Arrived
+}
+
+words! {
+    Limb, "a limb":
+    ROOTSTEP_LIMB_LEFT_FOOT = LeftFoot, ROOTSTEP_LIMB_RIGHT_FOOT = RightFoot,
+    ROOTSTEP_LIMB_LEFT_HAND = LeftHand, ROOTSTEP_LIMB_RIGHT_HAND = RightHand
 }

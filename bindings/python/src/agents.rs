@@ -74,6 +74,7 @@ const READERS: &[(&str, Reader)] = readers! { agent;
     inertia_rotation: table(agent.inertialization().map_or([0.0, 0.0, 0.0, 1.0], |left| left.rotation)),
     inertia_velocity: table(agent.inertialization().map_or([0.0; 3], |left| left.velocity)),
     inertia_turn_rate: plain(agent.inertialization().map_or(0.0, |left| left.turn_rate)),
+    plants_feet: plain(agent.plants_feet()),
 };
 
 fn reader(name: &str) -> Result<(&'static str, Reader)> {

@@ -1,7 +1,7 @@
 //! The arguments of bulk commands: each is left out, shared by all agents, or given for each.
 
 use pyo3::prelude::*;
-use rootstep::{AgentId, Apply, Bank, ClipId, Extraction, Movement, OffsetMode};
+use rootstep::{AgentId, Apply, Bank, ClipId, Extraction, Limb, Movement, OffsetMode};
 
 use crate::arrays::{Array, Object};
 use crate::errors::{Result, invalid, past_limit, wrong_type};
@@ -33,6 +33,7 @@ values! {
     AgentId: |array| agent_ids(array);
     Apply: |array| words(array);
     Extraction: |array| words(array);
+    Limb: |array| words(array);
     Movement: |array| words(array);
     OffsetMode: |array| words(array);
 }

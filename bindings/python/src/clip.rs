@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyMapping, PyString};
 use rootstep::{CheckSettings, ClipRange, ClipSettings, Finding, Importer, MotionSource, RootTrack};
 
 use crate::arguments::Keyword;
@@ -34,12 +34,27 @@ fn with_setting(settings: ClipSettings, key: &str, value: &Object<'_>) -> Result
         "root_lock" => settings.root_lock(word()?.parse()?),
         "force_root_lock" => settings.force_root_lock(value.extract()?),
         "normalize_scale" => settings.normalize_scale(value.extract()?),
+        "speed" => settings.speed(value.extract()?),
+        "skeleton" => settings.skeleton(value.extract()?),
+        "limbs" => with_limbs(settings, value)?,
         "markers" => {
             let markers: Vec<(String, f64)> = value.extract()?;
             markers.into_iter().fold(settings, |settings, (name, time)| settings.marker(name, time))
         }
         _ => return Err(wrong_type(format!("`{key}` is not a clip setting"))),
     })
+}
+
+/// `limbs` maps a limb to one joint, or to a list of them. A joint is a name or an index.
+fn with_limbs(mut settings: ClipSettings, limbs: &Object<'_>) -> Result<ClipSettings> {
+    for item in limbs.cast::<PyMapping>().map_err(PyErr::from)?.items()? {
+        let (limb, given): (String, Object<'_>) = item.extract()?;
+        let is_one = given.is_instance_of::<PyString>() || given.extract::<usize>().is_ok();
+        let joints: Vec<Object<'_>> = if is_one { vec![given] } else { given.extract()? };
+        let names = joints.iter().map(|joint| joint.str()?.extract()).collect::<PyResult<Vec<String>>>()?;
+        settings = settings.limb(limb.parse()?, names);
+    }
+    Ok(settings)
 }
 
 fn clip_settings(keywords: Option<&Bound<'_, PyDict>>) -> PyResult<ClipSettings> {
@@ -205,14 +220,15 @@ impl Clip {
 
     /// Where it came from, or `None` for a clip of a version 1 bank.
     ///
-    /// The keys are `file`, `animation`, `animation_index`, `start`, `range` and `mirrored`. A time in the clip shows
-    /// the source animation at `start` plus that time.
+    /// The keys are `file`, `animation`, `animation_index`, `start`, `range`, `mirrored` and `speed`. A time in the
+    /// clip shows the source animation at `start` plus `speed` times that time.
     #[getter]
     fn source<'py>(&self, py: Python<'py>) -> Result<Option<Bound<'py, PyDict>>> {
         let Some(source) = self.0.source() else { return Ok(None) };
         Ok(Some(dict!(py;
             file: &source.file, animation: &source.animation, animation_index: source.animation_index,
             start: source.start, range: <(f64, f64)>::from(source.range), mirrored: source.mirrored,
+            speed: source.speed,
         )))
     }
 
@@ -222,6 +238,8 @@ impl Clip {
     }
 
     /// What it does in one play: its distance, speeds, turn and loop mismatch.
+    ///
+    /// `foot_slide` is how far planted feet travel, over how far the root does; `None` without feet or travel.
     fn measure<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyDict>> {
         let found = self.0.measure();
         Ok(dict!(py;
@@ -229,6 +247,7 @@ impl Clip {
             mean_speed: found.mean_speed, top_speed: found.top_speed, yaw: found.yaw,
             height_range: <(f64, f64)>::from(found.height_range),
             seam_distance: found.seam_distance, seam_angle: found.seam_angle, seam_speed: found.seam_speed,
+            foot_slide: found.foot_slide,
         ))
     }
 

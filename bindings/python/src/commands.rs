@@ -129,10 +129,11 @@ impl Crowd {
     /// `velocity` (world axes) and `turn_rate` are added to root motion. With a `radius`, an agent stops at walls.
     /// `extraction` is "everything", "off", "ignore" or "montages-only"; `apply` is "owner" or "controller";
     /// `movement` is "walking", "falling", "flying" or "free". `time_scale` multiplies the seconds of each step, for
-    /// everything that the agent does.
+    /// everything that the agent does. `plant_feet` holds a walker's feet where they land, and sets them on the ground;
+    /// its clips need a skeleton with legs.
     #[pyo3(signature = (
         ids, *, rate=None, scale=None, velocity=None, turn_rate=None, extraction=None, apply=None, movement=None,
-        radius=None, step_height=None, time_scale=None
+        radius=None, step_height=None, time_scale=None, plant_feet=None
     ))]
     fn set(
         &self,
@@ -147,10 +148,11 @@ impl Crowd {
         radius: Keyword<'_, '_>,
         step_height: Keyword<'_, '_>,
         time_scale: Keyword<'_, '_>,
+        plant_feet: Keyword<'_, '_>,
     ) -> Result {
         self.command(ids, rootstep::Crowd::set, |new| {
             let moving = with_keywords!(new.start(Settings::new()), Settings: rate, scale, velocity, turn_rate);
-            Ok(with_keywords!(moving, Settings: extraction, apply, movement, radius, step_height, time_scale))
+            Ok(with_keywords!(moving, Settings: extraction, apply, movement, radius, step_height, time_scale, plant_feet))
         })
     }
 

@@ -10,10 +10,13 @@ mod clip;
 mod commands;
 mod crowd;
 mod errors;
+mod figure;
 mod fork;
 mod ground;
+mod joints;
 mod locomotion;
 mod montage;
+mod reach;
 mod simulation;
 mod snapshot;
 mod timing;
@@ -26,6 +29,7 @@ mod _native {
         bank::Bank,
         clip::{Clip, read_clips},
         crowd::{Crowd, backends},
+        figure::Figure,
         locomotion::BlendSpace,
         simulation::{Simulation, scenes},
         snapshot::Snapshot,

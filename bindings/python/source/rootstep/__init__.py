@@ -21,7 +21,7 @@ from ._errors import (
     UnsupportedError,
 )
 from ._native import VERSION as _VERSION
-from ._native import Bank, BlendSpace, Clip, Crowd, Simulation, Snapshot, World, backends, read_clips, scenes
+from ._native import Bank, BlendSpace, Clip, Crowd, Figure, Simulation, Snapshot, World, backends, read_clips, scenes
 from ._scenario import Result, Scenario, add_hashes, run_scene
 
 __version__ = _VERSION
@@ -32,6 +32,7 @@ __all__ = [
     "Clip",
     "Crowd",
     "Error",
+    "Figure",
     "FileError",
     "InvalidArgumentError",
     "InvalidDataError",

@@ -1,6 +1,6 @@
 """The keywords that several calls share."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import TypeAlias, TypedDict
 
@@ -42,3 +42,6 @@ class ClipSettings(TypedDict, total=False):
     force_root_lock: bool
     normalize_scale: bool
     markers: Sequence[tuple[str, float]]
+    speed: float
+    skeleton: bool
+    limbs: Mapping[str, str | int | Sequence[str | int]]
