@@ -131,6 +131,5 @@ pub(super) fn settle(people: &mut [Vec<Sample>], stated: Option<Heights>) -> Hei
             };
         }
     }
-    let is_flat = people.iter().flatten().all(|sample| sample.position[1] == 0.0);
-    if heights == Heights::Floor && is_flat { Heights::Ignore } else { heights }
+    heights
 }

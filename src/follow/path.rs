@@ -108,12 +108,16 @@ fn slacks(positions: &[DVec2], grid: Grid, window: f64) -> Vec<f64> {
     let around = |index: usize, reach: usize| [index.saturating_sub(reach), (index + reach).min(grid.count - 1)];
     let near = grid.steps(window).max(1);
     let far = grid.steps(2.5 * window);
-    let slack = |index: usize| {
+    let speed = |index: usize| {
         let [from, to] = around(index, near);
-        let speed = positions[from].distance(positions[to]) / ((to - from).max(1) as f64 * grid.step);
+        positions[from].distance(positions[to]) / ((to - from).max(1) as f64 * grid.step)
+    };
+    // The stop before a step back is no sway, so the speeds nearby count too.
+    let speeds = peaks(&(0..grid.count).map(speed).collect::<Vec<_>>(), near);
+    let slack = |index: usize| {
         let [from, to] = around(index, far);
         let detour = lengths[to] - lengths[from] - positions[from].distance(positions[to]);
-        (detour / 2.0).clamp(0.0, SWAY) * (1.0 - ramp(speed, EDGING))
+        (detour / 2.0).clamp(0.0, SWAY) * (1.0 - ramp(speeds[index], EDGING))
     };
     (0..grid.count).map(slack).collect()
 }

@@ -64,6 +64,12 @@ impl Plan {
         Ok(Self { grid, origin: samples[0].ground(), keys, is_stated: !stated.is_empty() })
     }
 
+    /// Reads the keys from a time to a little after it, which brings them into the cache.
+    pub(super) fn touch(&self, time: f64) -> f32 {
+        let first = ((time - self.grid.start) / self.grid.step) as usize;
+        [0, 2, 3].into_iter().map(|ahead| self.keys[first.saturating_add(ahead).min(self.keys.len() - 1)].height).sum()
+    }
+
     pub(super) fn at(&self, time: f64) -> Wanted {
         let steps = (time - self.grid.start) / self.grid.step;
         let within = steps.clamp(0.0, (self.keys.len() - 1) as f64);
@@ -73,10 +79,12 @@ impl Plan {
         let between = |from: f32, to: f32| f64::from(from + (to - from) * share);
         let velocity = from.velocity.lerp(to.velocity, share).as_dvec2();
         let beyond = (steps - within) * self.grid.step;
-        let overrun = velocity * beyond.clamp(-OVERRUN, OVERRUN);
+        // The velocity of a very short visit says little.
+        let longest = OVERRUN.min(self.grid.step * self.grid.count as f64);
+        let overrun = velocity * beyond.clamp(-longest, longest);
         Wanted {
             position: self.origin + from.position.lerp(to.position, share).as_dvec2() + overrun,
-            velocity: if beyond.abs() > OVERRUN { DVec2::ZERO } else { velocity },
+            velocity: if beyond.abs() > longest { DVec2::ZERO } else { velocity },
             height: between(from.height, to.height),
             heading: between(from.heading, to.heading),
             walking: between(from.walking, to.walking),

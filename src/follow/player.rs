@@ -9,7 +9,7 @@ use super::steering::{Steering, on_ground};
 use super::styles::{Style, Variety};
 use super::tally::{Tally, Watch};
 use super::visits::{Schedule, Visit};
-use super::{FollowSettings, Heights, Trajectory, plausible};
+use super::{FollowSettings, Trajectory, plausible};
 use crate::bank::Bank;
 use crate::crowd::{Crowd, Settings, Spawn};
 use crate::error::Result;
@@ -182,7 +182,7 @@ impl TrajectoryPlayer {
         let id = style.crowd.spawn([spawn])?[0];
         style.crowd.set(&[id], &[Settings::new().scale(variety.scale)])?;
         let steering = Steering::new(plan);
-        if self.trajectory.heights != Heights::Ignore {
+        if !self.trajectory.is_flat {
             style.crowd.set_ground(&[id], &[steering.ground(wanted.position, time - LONGEST_STEP, LONGEST_STEP)])?;
         }
         let shown_id = match &mut self.shown {
@@ -202,6 +202,7 @@ impl TrajectoryPlayer {
         let mut steers = Vec::with_capacity(ids.len());
         let (mut pushed, mut pushes) = (Vec::new(), Vec::new());
         let top_speed = style.top_speed();
+        preload(present, |agent| agent.steering.plan.touch(time).into());
         for agent in present.iter_mut() {
             let commands = agent.steering.commands(style, agent.watch.seen.ground(), time, dt);
             steers.push(commands.steer);
@@ -215,7 +216,7 @@ impl TrajectoryPlayer {
         }
         style.crowd.steer(&ids, &steers)?;
         style.crowd.set(&pushed, &pushes)?;
-        if self.trajectory.heights != Heights::Ignore {
+        if !self.trajectory.is_flat {
             let ground = |agent: &Present| agent.steering.ground(agent.watch.seen.ground(), time, dt);
             style.crowd.set_ground(&ids, &present.iter().map(ground).collect::<Vec<_>>())?;
         }
@@ -226,6 +227,10 @@ impl TrajectoryPlayer {
     fn advance(&mut self, style: usize, time: f64, dt: f64) -> Result<()> {
         let crowd = &mut self.styles[style].crowd;
         crowd.step(dt)?;
+        let people = &self.trajectory.people;
+        preload(&self.present[style], |agent| {
+            agent.watch.touch(&people[agent.visit.number][agent.visit.samples.clone()])
+        });
         for Present { visit, watch, .. } in &mut self.present[style] {
             let samples = &self.trajectory.people[visit.number][visit.samples.clone()];
             self.tally.add(watch, crowd, samples, time + dt, dt)?;
@@ -239,6 +244,11 @@ impl TrajectoryPlayer {
         let (ids, shown_ids): (Vec<_>, Vec<_>) = self.present[style].iter().map(|at| (at.id, at.shown_id)).unzip();
         shown.update(&shown_ids, &self.styles[style].crowd.export(&ids)?)
     }
+}
+
+/// Each agent's data lies far from the next one's. In a loop this short, the waits for memory overlap.
+fn preload(present: &[Present], touch: impl Fn(&Present) -> f64) {
+    std::hint::black_box(present.iter().map(touch).sum::<f64>());
 }
 
 impl fmt::Debug for TrajectoryPlayer {

@@ -75,6 +75,13 @@ pub(super) struct Watch {
     spell: Slide,
 }
 
+impl Watch {
+    /// Reads the next samples, which brings them into the cache.
+    pub(super) fn touch(&self, samples: &[Sample]) -> f64 {
+        samples[self.passed..].iter().take(2).map(|sample| sample.time + sample.position[2]).sum()
+    }
+}
+
 impl Tally {
     pub(super) fn new(people: usize, clips: usize) -> Self {
         Self {

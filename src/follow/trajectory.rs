@@ -35,6 +35,8 @@ pub struct Trajectory {
     pub(super) unit: f64,
     pub(super) ground: GroundAxes,
     pub(super) heights: Heights,
+    /// Whether everyone stands at a height of zero.
+    pub(super) is_flat: bool,
     /// What to advise if people turn out to be in two places at once, or too fast.
     pub(super) id_help: Option<String>,
     pub(super) warnings: Vec<String>,
@@ -110,6 +112,7 @@ impl Trajectory {
         let mut people: Vec<_> = file.people.drain(..).map(|person| person.samples).collect();
         let pace = plausible::pace(&people, &file, settings)?;
         let heights = heights::settle(&mut people, settings.heights.or(file.heights));
+        let is_flat = people.iter().flatten().all(|sample| sample.position[1] == 0.0);
 
         let [first_frame, last_frame] = file.frames.unwrap_or([0.0; 2]);
         let by_frames = (last_time - first_time) / (last_frame - first_frame);
@@ -132,7 +135,8 @@ impl Trajectory {
             format: file.format,
             unit,
             ground,
-            heights,
+            heights: if heights == Heights::Floor && is_flat { Heights::Ignore } else { heights },
+            is_flat,
             id_help,
             warnings: file.warnings,
         })

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use rootstep::{Bank, FollowSettings, Trajectory, TrajectoryPlayer, TrajectorySettings};
 use serde_json::Value;
 
-use crate::run_folder::Folder;
+use crate::run_folder::{Folder, Row, number};
 
 /// Two cycles of a walk at 1.4 m/s along z, whose first three channels are the root's position.
 const WALK: &str = include_str!("../../data/clips/figure_walk.bvh");
@@ -137,4 +137,17 @@ fn the_seed_spreads_styles_phases_and_sizes() {
     assert!(first.iter().any(|agent| agent.1 < 0.3) && first.iter().any(|agent| agent.1 > 0.7));
     assert!(first.iter().any(|agent| agent.2 < 0.96) && first.iter().any(|agent| agent.2 > 1.04));
     assert!(first.iter().all(|agent| (0.9..=1.1).contains(&agent.2)));
+}
+
+#[test]
+fn joints_are_recorded_for_every_style_and_for_the_built_in_clips() {
+    let folder = pack();
+    for clips in ["--clips raw", ""] {
+        folder.json(&format!("follow in.csv {clips} --joints joints.csv --record roots.csv --record-every 10"));
+        let roots = folder.rows("roots.csv");
+        let hips: Vec<_> = folder.rows("joints.csv").into_iter().filter(|row| row["joint"] == "Hips").collect();
+        assert_eq!([hips.len(), roots.len()], [6 * 20; 2]);
+        let is_over = |(hips, root): (&Row, &Row)| (number(hips, "x") - number(root, "x")).abs() < 0.1;
+        assert!(hips.iter().zip(&roots).all(is_over), "{clips}");
+    }
 }

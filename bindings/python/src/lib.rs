@@ -11,6 +11,7 @@ mod commands;
 mod crowd;
 mod errors;
 mod figure;
+mod follow;
 mod fork;
 mod ground;
 mod joints;
@@ -30,6 +31,7 @@ mod _native {
         clip::{Clip, read_clips},
         crowd::{Crowd, backends},
         figure::Figure,
+        follow::follow,
         locomotion::BlendSpace,
         simulation::{Simulation, scenes},
         snapshot::Snapshot,

@@ -32,8 +32,7 @@ pub(super) struct Cast {
 }
 
 impl Cast {
-    pub(super) fn builtin(args: &ClipArgs) -> Result<Self> {
-        let bank = Bank::builtin();
+    pub(super) fn of_bank(bank: Bank, args: &ClipArgs) -> Result<Self> {
         let clips: Vec<_> = bank.clips().map(|clip| clip.to_clip()).collect();
         Self::prepared(bank, &clips, args)
     }

@@ -20,6 +20,7 @@ use super::clip_flags::ClipFlags;
 use super::file_kind::FileKind;
 use super::interrupt::Interrupt;
 use super::{Outcome, console, paths};
+use crate::bank::Bank;
 use crate::error::Result;
 use crate::follow::{FollowSettings, Trajectory, TrajectoryPlayer};
 use crate::output::Output;
@@ -65,10 +66,11 @@ fn read_clips(args: &Args) -> Result<Cast> {
     outputs.extend(args.clips.save_clips.as_deref().map(|path| (path, FileKind::Unread)));
     let mut sources = vec![Path::new(&args.trajectory)];
     paths::check_outputs(&outputs, &sources)?;
+    let needs_skeletons = args.recording.needs_skeletons();
     if args.clips.clips.is_empty() {
-        return Cast::builtin(&args.clips);
+        return Cast::of_bank(if needs_skeletons { Bank::builtin_with_figure() } else { Bank::builtin() }, &args.clips);
     }
-    let mut inputs = Inputs::read(&args.clips.clips, false, &ClipFlags::default())?;
+    let mut inputs = Inputs::read(&args.clips.clips, false, &ClipFlags::default().with_skeleton(needs_skeletons))?;
     inputs.refuse_errors()?;
     size::resize_figures(&mut inputs)?;
     sources.extend(inputs.sources());

@@ -40,10 +40,12 @@ pub(super) fn read(first: String, mut pieces: Pieces<'_>, settings: &TrajectoryS
     let mut line = 0_u64;
     while let Some(text) = piece {
         let mut words = Vec::new();
+        let has_comments = text.contains('#');
         for content in text.lines() {
             line += 1;
             words.clear();
-            words.extend(content.split_once('#').map_or(content, |(row, _)| row).split_ascii_whitespace());
+            let row = if has_comments { content.split('#').next().unwrap_or(content) } else { content };
+            words.extend(row.split_ascii_whitespace());
             if !words.is_empty() {
                 let added = add(&mut sightings, &layout, &words, is_strict);
                 added.map_err(|error| error.at(format_args!("line {line}")))?;

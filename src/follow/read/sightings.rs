@@ -49,6 +49,8 @@ pub(in crate::follow) struct Sightings {
     pub people: Vec<Person>,
     by_id: HashMap<u64, usize>,
     by_name: HashMap<String, usize>,
+    /// The person with an id who was last asked for.
+    last: usize,
     layout: Layout,
     /// The longitude and latitude that become the origin, and the metres in a degree of each there.
     projection: Option<[DVec2; 2]>,
@@ -132,6 +134,13 @@ impl Sightings {
 
     /// The index of the person with this id.
     pub(super) fn numbered(&mut self, id: u64) -> usize {
+        // Rows mostly come person by person, or with the same people in the same order in each frame.
+        let is_theirs = |&index: &usize| self.people.get(index).is_some_and(|person| person.id == Some(id));
+        self.last = [self.last + 1, self.last].into_iter().find(is_theirs).unwrap_or_else(|| self.look_up(id));
+        self.last
+    }
+
+    fn look_up(&mut self, id: u64) -> usize {
         *self.by_id.entry(id).or_insert_with(|| {
             self.people.push(Person { name: id.to_string(), id: Some(id), samples: Vec::new() });
             self.people.len() - 1

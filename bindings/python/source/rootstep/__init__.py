@@ -20,6 +20,7 @@ from ._errors import (
     UnknownClipError,
     UnsupportedError,
 )
+from ._follow import FollowResult, follow
 from ._native import VERSION as _VERSION
 from ._native import Bank, BlendSpace, Clip, Crowd, Figure, Simulation, Snapshot, World, backends, read_clips, scenes
 from ._scenario import Result, Scenario, add_hashes, run_scene
@@ -34,6 +35,7 @@ __all__ = [
     "Error",
     "Figure",
     "FileError",
+    "FollowResult",
     "InvalidArgumentError",
     "InvalidDataError",
     "LimitError",
@@ -47,6 +49,7 @@ __all__ = [
     "World",
     "add_hashes",
     "backends",
+    "follow",
     "read_clips",
     "run_scene",
     "scenes",

@@ -17,6 +17,7 @@ __all__ = [
     "Simulation",
     "Snapshot",
     "World",
+    "_follow",
     "backends",
     "read_clips",
     "scenes",
@@ -78,6 +79,7 @@ class _Layers(TypedDict):
     weight: _Reals
 
 def backends() -> list[str]: ...
+def _follow(source: Any, bank: Bank, keywords: dict[str, Any]) -> tuple[str, list[str], dict[str, NDArray[Any]]]: ...
 def scenes() -> list[str]: ...
 def read_clips(
     path: StrPath, *, data: bytes | None = None, outside_buffers: bool = False, **settings: Unpack[ClipSettings]
