@@ -48,6 +48,10 @@ impl RecordArgs {
         self.files().is_ok_and(|files| files.iter().any(|(_, kind)| kind.needs_skeletons()))
     }
 
+    pub(super) fn has_replay(&self) -> bool {
+        self.files().is_ok_and(|files| files.iter().any(|(_, kind)| matches!(kind, RecordingKind::Replay)))
+    }
+
     /// The recorder of these files, after any warnings about them have been printed.
     pub(super) fn create(&self, header: Header) -> Result<Recorder> {
         let request = Request { files: self.files()?, every: self.record_every, agents: self.record_agents };

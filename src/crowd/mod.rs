@@ -6,6 +6,8 @@ mod approach;
 mod attach;
 mod blend;
 mod blend_space;
+#[cfg(feature = "cli")]
+mod causes;
 mod doors;
 mod events;
 mod families;
@@ -41,6 +43,8 @@ pub use approach::Approach;
 pub use attach::Attach;
 pub use blend::Blend;
 pub use blend_space::BlendSpace;
+#[cfg(feature = "cli")]
+pub(crate) use causes::LayerRole;
 pub use ground::Ground;
 pub use inertialization::Inertialization;
 pub use instances::Instance;

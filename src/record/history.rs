@@ -16,6 +16,8 @@ pub(super) struct Sample {
     /// From the history's origin.
     pub position: [f32; 3],
     pub clip_time: f32,
+    /// Over the ground, in metres a second. It is NaN until it is known.
+    pub speed: f32,
     pub clip: u32,
     /// The agent's place among those selected.
     pub slot: u16,
@@ -28,6 +30,14 @@ pub(super) struct KeptFrame {
     pub time: f64,
     /// In order of slot.
     pub samples: Vec<Sample>,
+    /// What the replay says of each sample in turn.
+    pub causes: Vec<u8>,
+}
+
+impl KeptFrame {
+    fn bytes(&self) -> usize {
+        size_of_val(&self.samples[..]) + self.causes.len()
+    }
 }
 
 /// Keeps every frame that it is offered until it is full, then every second, every fourth and so on.
@@ -38,51 +48,69 @@ pub(super) struct History {
     /// The id in each slot, once it has been seen.
     pub ids: Vec<Option<u64>>,
     selection: Selection,
-    every: u64,
-    samples: usize,
-    most_samples: usize,
+    /// Between the first frame and the last, it holds those whose number is a multiple of this.
+    pub every: u64,
+    bytes: usize,
+    most_bytes: usize,
 }
 
 impl History {
-    /// `selection` may hold at most 2¹⁶ agents.
+    /// `selection` may hold at most 2¹⁶ agents. Causes take the room of samples.
     pub(super) fn new(selection: Selection, every: u64, most_samples: usize) -> Self {
         let ids = vec![None; selection.kept as usize];
-        Self { frames: Vec::new(), origin: [0.0; 3], ids, selection, every, samples: 0, most_samples }
+        let most_bytes = most_samples * size_of::<Sample>();
+        Self { frames: Vec::new(), origin: [0.0; 3], ids, selection, every, bytes: 0, most_bytes }
     }
 
     /// Opens the frame if it is to be kept. The first and the last always are.
     pub(super) fn open(&mut self, Frame { number, time, last }: Frame) -> bool {
-        while self.frames.len() > 2 && (self.samples > self.most_samples || self.frames.len() > MOST_FRAMES) {
+        while self.frames.len() > 2 && (self.bytes > self.most_bytes || self.frames.len() > MOST_FRAMES) {
             self.thin();
         }
-        let wanted = self.frames.is_empty() || last || number.is_multiple_of(self.every);
+        let wanted = self.frames.is_empty() || last || self.will_keep(number);
         if wanted {
-            self.frames.push(KeptFrame { number, time, samples: Vec::new() });
+            self.frames.push(KeptFrame { number, time, samples: Vec::new(), causes: Vec::new() });
         }
         wanted
+    }
+
+    /// Whether it would keep a frame of this number, unless it fills up first.
+    pub(super) fn will_keep(&self, number: u64) -> bool {
+        number.is_multiple_of(self.every)
     }
 
     fn thin(&mut self) {
         self.every = self.every.saturating_mul(2);
         let first = self.frames[0].number;
         self.frames.retain(|frame| frame.number == first || frame.number.is_multiple_of(self.every));
-        self.samples = self.frames.iter().map(|frame| frame.samples.len()).sum();
+        self.bytes = self.frames.iter().map(KeptFrame::bytes).sum();
     }
 
     pub(super) fn add(&mut self, row: &Row) {
         let (Some(frame), Some(slot)) = (self.frames.last_mut(), self.selection.slot(row.number)) else { return };
-        if self.samples == 0 {
+        if self.bytes == 0 {
             self.origin = row.position.map(f64::round);
         }
         self.ids[slot as usize] = Some(row.id);
-        self.samples += 1;
+        self.bytes += size_of::<Sample>();
         frame.samples.push(Sample {
             position: std::array::from_fn(|axis| (row.position[axis] - self.origin[axis]) as f32),
             clip_time: row.clip_time as f32,
+            speed: f32::NAN,
             clip: row.clip,
             slot: slot as u16,
             heading: (row.heading_deg / 360.0 * 65536.0).round() as i64 as u16,
         });
+    }
+
+    /// Gives the agent that was added last its speed and its causes.
+    pub(super) fn explain(&mut self, speed: f32, causes: &[u8]) {
+        let Some(frame) = self.frames.last_mut() else { return };
+        if let Some(sample) = frame.samples.last_mut() {
+            sample.speed = speed;
+            frame.causes.extend(causes);
+            self.bytes += causes.len();
+        }
     }
 
     pub(super) fn all_samples(&self) -> impl Iterator<Item = &Sample> {

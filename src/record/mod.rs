@@ -84,6 +84,8 @@ pub(crate) struct Header {
     pub extras: Extras,
     /// The x and z of the points that agents are sent to.
     pub targets: Vec<[f64; 2]>,
+    /// The same clips with the skeletons that the crowd's lack, for a replay to draw.
+    pub skeletons: Option<Bank>,
 }
 
 impl Header {
@@ -99,6 +101,7 @@ impl Header {
             ids: Vec::new(),
             extras: Extras { deltas: crowd.deltas().is_some(), poses: crowd.poses().is_some(), offsets: false },
             targets: Vec::new(),
+            skeletons: None,
         }
     }
 }

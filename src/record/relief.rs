@@ -1,11 +1,8 @@
 //! Terrain thinned for drawing.
 
-use serde::Serialize;
-
 use crate::world::Terrain;
 
 /// A grid of heights, each standing for the square of side `cell` around it.
-#[derive(Serialize)]
 pub(super) struct Relief {
     /// The x and z of the first height.
     pub origin: [f64; 2],

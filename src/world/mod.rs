@@ -4,6 +4,8 @@ mod clearance;
 mod filter;
 mod lattice;
 mod ledges;
+#[cfg(feature = "cli")]
+mod nearby;
 mod profile;
 mod slide;
 mod switches;

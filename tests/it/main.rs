@@ -33,6 +33,7 @@ mod pinned;
 mod record;
 mod reference;
 mod reference_thresholds;
+mod replay;
 mod run;
 mod run_folder;
 mod scenario_control;

@@ -61,7 +61,7 @@ pub(in crate::cli) struct Args {
     #[command(flatten)]
     pub(super) recording: RecordArgs,
     #[command(flatten)]
-    clips: ClipFlags,
+    pub(super) clips: ClipFlags,
 }
 
 /// The flags that change a scenario, and mean the same to every command that runs one.

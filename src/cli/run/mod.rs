@@ -1,6 +1,7 @@
 //! `rootstep run`: steps a crowd, records it, and reports its speed, distance and state hash.
 
 mod args;
+mod figures;
 mod odometer;
 mod report;
 
@@ -13,6 +14,7 @@ use self::report::Report;
 use super::file_kind::FileKind;
 use super::interrupt::Interrupt;
 use super::{Outcome, console, paths};
+use crate::bank::Bank;
 use crate::error::Result;
 use crate::output::Output;
 use crate::record::{EventLog, Frame, Header, LimbMeter, Recorder};
@@ -21,9 +23,9 @@ use crate::snapshot::Snapshot;
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     check_paths(args, &args.inputs)?;
-    let (title, mut simulation) = set_up(args)?;
+    let (title, mut simulation, skeletons) = set_up(args)?;
     let interrupt = Interrupt::catch();
-    let mut files = Files::create(args, &title, &simulation)?;
+    let mut files = Files::create(args, &title, &simulation, skeletons)?;
     let tally = play(&mut simulation, &mut files, &interrupt)?;
     let events_lost = files.events.as_ref().map(EventLog::lost);
     let report = Report::new(title, &simulation, &tally, events_lost);
@@ -51,8 +53,8 @@ fn check_paths(args: &Args, inputs: &[PathBuf]) -> Result<()> {
     paths::check_outputs(&outputs, &inputs.iter().map(PathBuf::as_path).collect::<Vec<&Path>>())
 }
 
-/// The run at its first frame, and a name for it.
-fn set_up(args: &Args) -> Result<(String, Simulation)> {
+/// A name for the run, the run at its first frame, and any skeletons for its replay.
+fn set_up(args: &Args) -> Result<(String, Simulation, Option<Bank>)> {
     let snapshot = args.resume.as_ref().map(Snapshot::read).transpose()?;
     let scenario = args.scenario(snapshot.as_ref())?;
     check_paths(args, &scenario.sources)?;
@@ -66,7 +68,9 @@ fn set_up(args: &Args) -> Result<(String, Simulation)> {
         let crowd = simulation.crowd_mut();
         crowd.set_options(crowd.options().events(EventLog::capacity(crowd.len())))?;
     }
-    Ok((scenario.name, simulation))
+    let read_skeletons = || figures::read(&args.inputs, &scenario.sources, &args.clips, simulation.crowd().bank());
+    let skeletons = args.recording.has_replay().then(read_skeletons).flatten();
+    Ok((scenario.name, simulation, skeletons))
 }
 
 /// What was measured along the way.
@@ -125,11 +129,12 @@ struct Files {
 }
 
 impl Files {
-    fn create(args: &Args, title: &str, simulation: &Simulation) -> Result<Self> {
+    fn create(args: &Args, title: &str, simulation: &Simulation, skeletons: Option<Bank>) -> Result<Self> {
         // Pictures get passed on, and should not say where their maker keeps files.
         let title = title.rsplit(std::path::is_separator).find(|part| !part.is_empty()).unwrap_or(title);
         let mut header = Header::new(title, simulation.crowd(), simulation.dt_list(), simulation.total_agents());
         (header.extras.offsets, header.targets) = (simulation.has_offsets(), simulation.targets());
+        header.skeletons = skeletons;
         Ok(Self {
             recorder: args.recording.create(header)?,
             events: args.events.as_deref().map(|path| EventLog::create(path, simulation.crowd().bank())).transpose()?,
