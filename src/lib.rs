@@ -46,6 +46,8 @@ mod import;
 mod scenario;
 mod timing;
 
+#[cfg(feature = "cli")]
+mod export;
 #[cfg(feature = "follow")]
 mod follow;
 #[cfg(feature = "cli")]

@@ -82,7 +82,7 @@ pub(super) struct ClipFlags {
     limb: Vec<(Limb, Vec<String>)>,
     /// Let a glTF file's buffers lie outside its folder
     #[arg(long)]
-    outside_buffers: bool,
+    pub(super) outside_buffers: bool,
 }
 
 impl ClipFlags {

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+use crate::export::Signature;
 use crate::follow::read::{GZIP, HDF5, SQLITE};
 use crate::import::text::decode;
 use crate::record::extension;
@@ -16,6 +17,10 @@ const HEAD_BYTES: u64 = 1 << 16;
 pub(super) enum FileKind {
     Scenario,
     Clip,
+    /// Clips that `export` wrote, and that no other program has saved since.
+    Export,
+    /// A USD file that `--record` did not write.
+    UsdScene,
     /// Rows of numbers that `--record` did not write: a root track, a trajectory or walls.
     Table,
     /// A trajectory that is no table of text: SUMO's XML, a database, or anything gzipped.
@@ -23,7 +28,7 @@ pub(super) enum FileKind {
     Heights,
     Bank,
     Snapshot,
-    /// Agents' states as CSV, NPY or PedPy text.
+    /// Agents' states as CSV, NPY or PedPy text, or their figures as GLB or USD.
     Recording,
     BenchResult,
     /// Events, layers, a plot, a replay or a trace. No command reads these.
@@ -49,6 +54,8 @@ impl FileKind {
         match self {
             Self::Scenario => "a scenario",
             Self::Clip => "a clip file",
+            Self::Export => "clips that `export` wrote",
+            Self::UsdScene => "a USD scene",
             Self::Table => "a clip, a trajectory or another table of numbers",
             Self::Trajectory => "a trajectory, a database or a gzipped file",
             Self::Heights => "an array or an image, such as a terrain's heights",
@@ -66,6 +73,9 @@ impl FileKind {
             () if starts(b"ROOTBANK") => Some(Self::Bank),
             () if starts(b"ROOTSNAP") => Some(Self::Snapshot),
             () if starts(GZIP) || starts(SQLITE) || starts(HDF5) => Some(Self::Trajectory),
+            () if Signature::of(&head) == Some(Signature::Export) => Some(Self::Export),
+            () if Signature::of(&head) == Some(Signature::Recording) => Some(Self::Recording),
+            () if starts(b"#usda") || starts(b"PXR-USDC") => Some(Self::UsdScene),
             () if starts(b"glTF") || starts(b"Kaydara FBX") => Some(Self::Clip),
             () if starts(b"\x93NUMPY") && memchr::memmem::find(&head, b"('clip_time'").is_some() => {
                 Some(Self::Recording)

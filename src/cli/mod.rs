@@ -9,6 +9,7 @@ mod clip_flags;
 mod clip_plot;
 mod console;
 mod counts;
+mod export;
 mod file_kind;
 mod follow;
 mod inspect;
@@ -44,6 +45,8 @@ enum Command {
     Check(check::Args),
     /// Bake clips into one bank
     Bake(bake::Args),
+    /// Write clips as they were prepared, to GLB or BVH: in place, or with the motion on a root bone
+    Export(export::Args),
     /// Measure the speed of a scene or a scenario, by stage and against baselines and the memory limit
     Bench(Box<bench::Args>),
     /// Check seeded, awkward runs against the reference and across back ends; exit 1 on a violation
@@ -59,6 +62,7 @@ impl Command {
             Self::Inspect(args) => inspect::execute(&args),
             Self::Check(args) => check::execute(&args),
             Self::Bake(args) => bake::execute(&args),
+            Self::Export(args) => export::execute(&args),
             Self::Bench(args) => bench::execute(&args),
             Self::Stress(args) => stress::execute(&args),
             Self::Follow(args) => follow::execute(&args),

@@ -11,7 +11,8 @@ use crate::record::{Header, Recorder, RecordingKind, Request, extension};
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "Recording")]
 pub(super) struct RecordArgs {
-    /// Record every agent's state, as .csv, .npy, .txt (PedPy) or .html (a replay); may be repeated
+    /// Record every agent's state, as .csv, .npy, .txt (PedPy) or .html (a replay), or its animated figure, as .glb
+    /// or .usda; may be repeated
     #[arg(long, value_name = "FILE")]
     record: Vec<PathBuf>,
     /// Record every clip of each agent's pose, with its weight, source file and source time, and any inertialization
@@ -36,6 +37,7 @@ impl RecordArgs {
     pub(super) fn paths(&self) -> Result<Vec<(&Path, FileKind)>> {
         let file_kind = |kind| match kind {
             RecordingKind::Csv | RecordingKind::Npy | RecordingKind::Pedpy => FileKind::Recording,
+            RecordingKind::Glb | RecordingKind::Usd => FileKind::Recording,
             RecordingKind::Replay | RecordingKind::Plot | RecordingKind::Layers | RecordingKind::Joints => {
                 FileKind::Unread
             }
@@ -69,7 +71,12 @@ impl RecordArgs {
             "npy" => Ok((&**path, RecordingKind::Npy)),
             "txt" => Ok((&**path, RecordingKind::Pedpy)),
             "html" | "htm" => Ok((&**path, RecordingKind::Replay)),
-            _ => Err(unknown(path, "--record writes .csv, .npy, .txt (PedPy) or .html, and --plot writes .svg")),
+            "glb" => Ok((&**path, RecordingKind::Glb)),
+            "usda" => Ok((&**path, RecordingKind::Usd)),
+            _ => Err(unknown(
+                path,
+                "--record writes .csv, .npy, .txt (PedPy), .html, .glb or .usda, and --plot writes .svg",
+            )),
         });
         let plots = self.plot.iter().map(|path| match &*extension(path) {
             "svg" => Ok((&**path, RecordingKind::Plot)),

@@ -139,6 +139,14 @@ impl TrajectoryPlayer {
         self.admit()
     }
 
+    /// How many of the frames from this one on each person is in, on average.
+    #[cfg(feature = "cli")]
+    pub(crate) fn frames_per_person(&self) -> f64 {
+        let visits = self.present.iter().flatten().map(|agent| &agent.visit).chain(&self.schedule.coming);
+        let frames = visits.map(|visit| (visit.frames[1] + 1).saturating_sub(visit.frames[0].max(self.frame)) as f64);
+        frames.sum::<f64>() / self.trajectory.ids.len().max(1) as f64
+    }
+
     /// The seconds since the first frame.
     pub(super) fn elapsed(&self) -> f64 {
         self.frame as f64 * self.dt

@@ -29,6 +29,8 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use self::budget::{Allowance, Budget};
 #[cfg(feature = "cli")]
+pub(crate) use self::gltf::contents::{GltfContents, RestNode};
+#[cfg(feature = "cli")]
 pub(crate) use self::scene::NO_ANIMATION;
 pub(crate) use self::skeleton::Skeleton;
 use crate::clip::{Clip, ClipSettings, ClipSource, RootTrack};
@@ -127,8 +129,7 @@ impl Importer {
 
     pub(crate) fn import(&self, path: &Path, settings: &ClipSettings, allowance: &mut Allowance) -> Result<Imported> {
         settings.validate()?;
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")).to_owned();
-        let access = gltf::Access::Folder { folder, outside: self.outside_buffers };
+        let access = gltf::Access::Folder { folder: folder_of(path), outside: self.outside_buffers };
         let bytes = text::read_bytes(path)?;
         allowance.grant_file(path, bytes.len() as u64);
         import(path, bytes, access, settings, allowance).map_err(|error| error.at(path.display()))
@@ -151,6 +152,10 @@ impl Imported {
         Err(crate::Error::argument(format!("the file has {} animations", self.tracks.len()))
             .with_help(format!("set `animation` to one of these, by index or by name: {}", text::listed(choices))))
     }
+}
+
+fn folder_of(path: &Path) -> PathBuf {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")).to_owned()
 }
 
 fn import(

@@ -2,6 +2,8 @@
 
 mod csv;
 mod events;
+mod figure_tracks;
+mod glb;
 mod history;
 mod joints;
 mod layers;
@@ -13,7 +15,9 @@ mod relief;
 mod replay;
 mod row;
 mod rows;
+mod spool;
 pub(crate) mod svg;
+mod usd;
 
 use std::fs::File;
 use std::io::{self, BufWriter};
@@ -26,6 +30,7 @@ use row::{Extras, Row};
 use crate::bank::Bank;
 use crate::crowd::{Agent, Crowd};
 use crate::error::{Error, Result};
+use crate::export::{Model, ModelFiles};
 use crate::output::Output;
 use crate::wording::counted;
 use crate::world::World;
@@ -40,12 +45,18 @@ pub(crate) enum RecordingKind {
     Plot,
     Layers,
     Joints,
+    Glb,
+    Usd,
 }
 
 impl RecordingKind {
     /// Whether it shows whole figures, and so needs the clips' skeletons.
     pub(crate) fn needs_skeletons(self) -> bool {
-        matches!(self, Self::Joints)
+        matches!(self, Self::Joints) || self.needs_models()
+    }
+
+    fn needs_models(self) -> bool {
+        matches!(self, Self::Glb | Self::Usd)
     }
 }
 
@@ -86,6 +97,12 @@ pub(crate) struct Header {
     pub targets: Vec<[f64; 2]>,
     /// The same clips with the skeletons that the crowd's lack, for a replay to draw.
     pub skeletons: Option<Bank>,
+    /// The frames that each agent will be in, on average, so that a file that would be too large is refused at once.
+    pub frames_per_agent: f64,
+    /// Where the clips' meshes are looked for.
+    pub model_files: ModelFiles,
+    /// One for each of the bank's figures, if any file shows them.
+    models: Vec<Model>,
 }
 
 impl Header {
@@ -102,6 +119,9 @@ impl Header {
             extras: Extras { deltas: crowd.deltas().is_some(), poses: crowd.poses().is_some(), offsets: false },
             targets: Vec::new(),
             skeletons: None,
+            frames_per_agent: 1.0,
+            model_files: ModelFiles::default(),
+            models: Vec::new(),
         }
     }
 }
@@ -164,8 +184,11 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub(crate) fn create(request: &Request<'_>, header: Header) -> Result<Self> {
+    pub(crate) fn create(request: &Request<'_>, mut header: Header) -> Result<Self> {
         let mut warnings = Vec::new();
+        if request.files.iter().any(|(_, kind)| kind.needs_models()) {
+            header.models = header.model_files.models(&header.bank, &mut warnings);
+        }
         let open = |&(path, kind)| Recording::create(path, kind, request, &header, &mut warnings);
         let recordings = request.files.iter().map(open).collect::<Result<_>>()?;
         Ok(Self { header, every: request.every, recordings, warnings })
@@ -230,6 +253,14 @@ impl Recording {
             RecordingKind::Replay => Box::new(replay::Replay::new(file, selection, request.every)),
             RecordingKind::Layers => Box::new(layers::Layers::new(file, &header.bank).map_err(failed)?),
             RecordingKind::Joints => Box::new(joints::Joints::new(file, &header.bank).map_err(failed)?),
+            RecordingKind::Glb => {
+                let budget = glb::Budget::new(header, selection, request.every).map_err(|e| e.at(path.display()))?;
+                Box::new(glb::CrowdGlb::new(file, path, budget).map_err(failed)?)
+            }
+            RecordingKind::Usd => {
+                warnings.extend(usd::size_warning(path, header, selection, request.every));
+                Box::new(usd::CrowdUsd::new(file, path, request.every).map_err(failed)?)
+            }
             RecordingKind::Plot => Box::new(plot::Plot::new(file, selection)),
         };
         Ok(Self { format, selection, out })

@@ -11,7 +11,7 @@ mod size;
 mod skeleton;
 mod summary;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub(super) use self::args::Args;
 use self::cast::Cast;
@@ -31,7 +31,7 @@ const FIGURE_FRAME_RATE: f64 = 24.0;
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let mut settings = args.settings()?;
-    let cast = read_clips(args)?;
+    let (cast, clip_files) = read_clips(args)?;
     settings = cast.locomotions(&args.locomotion.settings())?.into_iter().fold(settings, FollowSettings::style);
     let trajectory = Trajectory::read(&args.trajectory, &args.reading.settings())?;
     settings = dt_for_figures(args, &trajectory)?.into_iter().fold(settings, FollowSettings::dt);
@@ -43,6 +43,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let ids = player.trajectory().ids();
     let mut header = Header::new(&title, player.crowd(), &[player.dt], ids.len() as u64);
     header.ids = ids.to_vec();
+    header.frames_per_agent = player.frames_per_person();
+    header.model_files.opened = clip_files;
     let interrupt = Interrupt::catch();
     let mut recorder = args.recording.create(header)?;
     let saved = args.clips.save_clips.as_deref().map(|path| saved::write(path, &cast)).transpose()?;
@@ -60,7 +62,8 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
 }
 
 /// Reads the clips and chooses among them, and checks that no output would replace an input.
-fn read_clips(args: &Args) -> Result<Cast> {
+/// Also gives the files that were read.
+fn read_clips(args: &Args) -> Result<(Cast, Vec<PathBuf>)> {
     let mut outputs = args.recording.paths()?;
     // A saved choice is there to be edited, so a new one may not replace it.
     outputs.extend(args.clips.save_clips.as_deref().map(|path| (path, FileKind::Unread)));
@@ -68,14 +71,17 @@ fn read_clips(args: &Args) -> Result<Cast> {
     paths::check_outputs(&outputs, &sources)?;
     let needs_skeletons = args.recording.needs_skeletons();
     if args.clips.clips.is_empty() {
-        return Cast::of_bank(if needs_skeletons { Bank::builtin_with_figure() } else { Bank::builtin() }, &args.clips);
+        return Ok((
+            Cast::of_bank(if needs_skeletons { Bank::builtin_with_figure() } else { Bank::builtin() }, &args.clips)?,
+            Vec::new(),
+        ));
     }
     let mut inputs = Inputs::read(&args.clips.clips, false, &ClipFlags::default().with_skeleton(needs_skeletons))?;
     inputs.refuse_errors()?;
     size::resize_figures(&mut inputs)?;
     sources.extend(inputs.sources());
     paths::check_outputs(&outputs, &sources)?;
-    Cast::new(&inputs, &args.clips)
+    Ok((Cast::new(&inputs, &args.clips)?, inputs.sources().into_iter().map(Path::to_owned).collect()))
 }
 
 /// A whole fraction of the file's frame, if figures are recorded and its frames are too far apart for them.

@@ -16,6 +16,7 @@ use super::interrupt::Interrupt;
 use super::{Outcome, console, paths};
 use crate::bank::Bank;
 use crate::error::Result;
+use crate::export::ModelFiles;
 use crate::output::Output;
 use crate::record::{EventLog, Frame, Header, LimbMeter, Recorder};
 use crate::scenario::Simulation;
@@ -23,9 +24,9 @@ use crate::snapshot::Snapshot;
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     check_paths(args, &args.inputs)?;
-    let (title, mut simulation, skeletons) = set_up(args)?;
+    let Setup { title, mut simulation, sources, skeletons } = set_up(args)?;
     let interrupt = Interrupt::catch();
-    let mut files = Files::create(args, &title, &simulation, skeletons)?;
+    let mut files = Files::create(args, &title, &simulation, sources, skeletons)?;
     let tally = play(&mut simulation, &mut files, &interrupt)?;
     let events_lost = files.events.as_ref().map(EventLog::lost);
     let report = Report::new(title, &simulation, &tally, events_lost);
@@ -53,8 +54,17 @@ fn check_paths(args: &Args, inputs: &[PathBuf]) -> Result<()> {
     paths::check_outputs(&outputs, &inputs.iter().map(PathBuf::as_path).collect::<Vec<&Path>>())
 }
 
-/// A name for the run, the run at its first frame, and any skeletons for its replay.
-fn set_up(args: &Args) -> Result<(String, Simulation, Option<Bank>)> {
+/// A run at its first frame.
+struct Setup {
+    title: String,
+    simulation: Simulation,
+    /// The files that were read for it.
+    sources: Vec<PathBuf>,
+    /// For its replay.
+    skeletons: Option<Bank>,
+}
+
+fn set_up(args: &Args) -> Result<Setup> {
     let snapshot = args.resume.as_ref().map(Snapshot::read).transpose()?;
     let scenario = args.scenario(snapshot.as_ref())?;
     check_paths(args, &scenario.sources)?;
@@ -70,7 +80,7 @@ fn set_up(args: &Args) -> Result<(String, Simulation, Option<Bank>)> {
     }
     let read_skeletons = || figures::read(&args.inputs, &scenario.sources, &args.clips, simulation.crowd().bank());
     let skeletons = args.recording.has_replay().then(read_skeletons).flatten();
-    Ok((scenario.name, simulation, skeletons))
+    Ok(Setup { title: scenario.name, simulation, sources: scenario.sources, skeletons })
 }
 
 /// What was measured along the way.
@@ -129,12 +139,21 @@ struct Files {
 }
 
 impl Files {
-    fn create(args: &Args, title: &str, simulation: &Simulation, skeletons: Option<Bank>) -> Result<Self> {
+    fn create(
+        args: &Args,
+        title: &str,
+        simulation: &Simulation,
+        sources: Vec<PathBuf>,
+        skeletons: Option<Bank>,
+    ) -> Result<Self> {
         // Pictures get passed on, and should not say where their maker keeps files.
         let title = title.rsplit(std::path::is_separator).find(|part| !part.is_empty()).unwrap_or(title);
         let mut header = Header::new(title, simulation.crowd(), simulation.dt_list(), simulation.total_agents());
         (header.extras.offsets, header.targets) = (simulation.has_offsets(), simulation.targets());
         header.skeletons = skeletons;
+        let [_, shards] = simulation.shard();
+        header.frames_per_agent = (simulation.frames_left() as f64 + 1.0) / shards as f64;
+        header.model_files = ModelFiles { opened: sources, outside_buffers: args.clips.outside_buffers };
         Ok(Self {
             recorder: args.recording.create(header)?,
             events: args.events.as_deref().map(|path| EventLog::create(path, simulation.crowd().bank())).transpose()?,

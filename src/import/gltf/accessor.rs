@@ -138,7 +138,7 @@ impl Store {
     }
 
     /// A buffer view's bytes, and its stride if it has one.
-    fn view(&mut self, document: &Document, index: usize) -> Result<(Bytes, Option<usize>)> {
+    pub(super) fn view(&mut self, document: &Document, index: usize) -> Result<(Bytes, Option<usize>)> {
         let view = entry(&document.buffer_views, index, "buffer view")?;
         let mut extensions = view.extensions.iter().flat_map(|extensions| &extensions.others);
         let is_meshopt = |name: &str| matches!(name, "EXT_meshopt_compression" | "KHR_meshopt_compression");

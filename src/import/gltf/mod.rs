@@ -1,6 +1,8 @@
 //! glTF 2 and GLB. The `gltf` crate gives the container and the schema; accessors are read here, with checks.
 
 mod accessor;
+#[cfg(feature = "cli")]
+pub(super) mod contents;
 mod curve;
 mod document;
 mod meshopt;
@@ -34,28 +36,32 @@ pub(super) struct Gltf {
     store: Store,
 }
 
+/// A GLB's JSON and its binary data.
+fn glb_parts(mut bytes: Vec<u8>, access: Access) -> Result<(String, Store)> {
+    let stated = bytes.get(8..).and_then(<[u8]>::first_chunk).map(|&word| u32::from_le_bytes(word) as usize);
+    // The crate's reader panics on a length shorter than the header, and trips over bytes past it.
+    let Some(length) = stated.filter(|length| (GLB_HEADER_BYTES..=bytes.len()).contains(length)) else {
+        let message = format!("the GLB has {} bytes, which does not fit its header", bytes.len());
+        return Err(Error::data(message).with_help("it may be cut short; export or copy it again"));
+    };
+    bytes.truncate(length);
+    let bytes = Bytes::new(bytes);
+    let glb = gltf::Glb::from_slice(bytes.get()).map_err(|cause| match cause {
+        gltf::Error::Binary(gltf::binary::Error::Version(version)) => unsupported_version(version),
+        cause => damaged(format!("the GLB's chunks cannot be read: {cause}")),
+    })?;
+    // The binary chunk follows the JSON chunk, and each has eight bytes of header.
+    let embedded = glb.bin.map(|bin| bytes.part(GLB_HEADER_BYTES + 8 + glb.json.len() + 8, bin.len())).transpose()?;
+    Ok((text::decode(glb.json.into_owned())?, Store::new(access, embedded, length)))
+}
+
 impl Gltf {
     pub(super) fn from_json(json: &str, access: Access) -> Result<Self> {
         Self::new(json, Store::new(access, None, json.len()))
     }
 
-    pub(super) fn from_glb(mut bytes: Vec<u8>, access: Access) -> Result<Self> {
-        let stated = bytes.get(8..).and_then(<[u8]>::first_chunk).map(|&word| u32::from_le_bytes(word) as usize);
-        // The crate's reader panics on a length shorter than the header, and trips over bytes past it.
-        let Some(length) = stated.filter(|length| (GLB_HEADER_BYTES..=bytes.len()).contains(length)) else {
-            let message = format!("the GLB has {} bytes, which does not fit its header", bytes.len());
-            return Err(Error::data(message).with_help("it may be cut short; export or copy it again"));
-        };
-        bytes.truncate(length);
-        let bytes = Bytes::new(bytes);
-        let glb = gltf::Glb::from_slice(bytes.get()).map_err(|cause| match cause {
-            gltf::Error::Binary(gltf::binary::Error::Version(version)) => unsupported_version(version),
-            cause => damaged(format!("the GLB's chunks cannot be read: {cause}")),
-        })?;
-        // The binary chunk follows the JSON chunk, and each has eight bytes of header.
-        let embedded =
-            glb.bin.map(|bin| bytes.part(GLB_HEADER_BYTES + 8 + glb.json.len() + 8, bin.len())).transpose()?;
-        Self::new(&text::decode(glb.json.into_owned())?, Store::new(access, embedded, length))
+    pub(super) fn from_glb(bytes: Vec<u8>, access: Access) -> Result<Self> {
+        glb_parts(bytes, access).and_then(|(json, store)| Self::new(&json, store))
     }
 
     fn new(json: &str, store: Store) -> Result<Self> {
