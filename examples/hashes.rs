@@ -12,8 +12,8 @@ use std::io::{Write, stderr, stdout};
 use std::process::ExitCode;
 
 use rootstep::{
-    AgentId, Apply, Attach, Backend, Bank, Blend, Crowd, Extraction, Montage, Move, Movement, Offset, OffsetMode,
-    Options, Play, Scenario, Scene, Settings, Spawn, Terrain, Transform, Warp, World,
+    AgentId, Apply, Attach, Backend, Bank, Blend, Crowd, Extraction, Joint, Limb, Montage, Move, Movement, Offset,
+    OffsetMode, Options, Play, Reach, Scenario, Scene, Settings, Space, Spawn, Terrain, Transform, Warp, World,
 };
 use xxhash_rust::xxh3::Xxh3;
 
@@ -72,14 +72,41 @@ pub(crate) fn report(backend: Backend) -> Result<String> {
         }
         add(&scene.to_string(), run.crowd(), outputs);
     }
-    let (mut crowd, mut outputs) = (crowd_on_rough_ground(options)?, Xxh3::new());
+    let (mut crowd, mut outputs) = (crowd_on_rough_ground(Bank::builtin(), options)?, Xxh3::new());
     for frame in 0..FRAMES {
         give_commands(&mut crowd, frame)?;
         crowd.step(DT[frame % DT.len()])?;
         hash_outputs(&crowd, &mut outputs);
     }
     add("commands", &crowd, outputs);
+    let (crowd, outputs) = figures(options)?;
+    add("figures", &crowd, outputs);
     Ok(lines)
+}
+
+/// The same commands on figures, most of which plant their feet and some of which reach. Every joint is hashed.
+fn figures(options: Options) -> Result<(Crowd, Xxh3)> {
+    let mut crowd = crowd_on_rough_ground(Bank::builtin_with_figure(), options)?;
+    let mut outputs = Xxh3::new();
+    let every = |crowd: &Crowd, step: usize| crowd.ids().iter().copied().step_by(step).collect::<Vec<_>>();
+    crowd.set(&every(&crowd, 1)[50..], &[Settings::new().plant_feet(true)])?;
+    crowd.reach(&every(&crowd, 5), &[Reach::to(Limb::LeftHand, [5.0, 1.5, 5.0]).fade(0.3)])?;
+    crowd.reach(&every(&crowd, 9), &[Reach::to(Limb::RightFoot, [9.0, 0.5, 3.0]).fade(0.5)])?;
+    for frame in 0..18 {
+        give_commands(&mut crowd, frame)?;
+        crowd.step(DT[frame % DT.len()])?;
+        let count = crowd.agents().filter_map(|agent| agent.figure()).map(|figure| figure.names().len()).sum();
+        let mut joints = vec![Joint::default(); count];
+        let mut matrices = vec![[[0.0; 4]; 3]; count];
+        match frame % 3 {
+            0 => crowd.read_joints(crowd.ids(), Space::Local, &mut joints)?,
+            1 => crowd.read_joints(crowd.ids(), Space::World([1.0, 2.0, 3.0]), &mut joints)?,
+            _ => crowd.read_skinning(crowd.ids(), Space::Model, &mut matrices)?,
+        }
+        outputs.update(bytemuck::cast_slice(&joints));
+        outputs.update(bytemuck::cast_slice(&matrices));
+    }
+    Ok((crowd, outputs))
 }
 
 /// Adds every bit of the last step's deltas, poses and events.
@@ -94,13 +121,13 @@ fn hash_outputs(crowd: &Crowd, hash: &mut Xxh3) {
 }
 
 /// Every built-in clip, forward and backward, among slopes, ledges and walls.
-fn crowd_on_rough_ground(options: Options) -> Result<Crowd> {
+fn crowd_on_rough_ground(bank: Bank, options: Options) -> Result<Crowd> {
     let height = |x: u32, z: u32| {
         f64::from((x * 7 + z * 3) % 5) * 0.05 + if (x / 6 + z / 9).is_multiple_of(3) { 1.5 } else { 0.0 }
     };
     let heights: Vec<Vec<_>> = (0..40).map(|z| (0..40).map(|x| height(x, z)).collect()).collect();
     let walls: Vec<_> = (0..7).map(f64::from).map(|i| [i * 3.0, i, i * 3.0 + 2.0, i + 9.0]).collect();
-    let mut crowd = Crowd::with_options(Bank::builtin(), options)?;
+    let mut crowd = Crowd::with_options(bank, options)?;
     crowd.set_world(World::new().with_terrain(Terrain::new([0.0, 0.0], 0.5, &heights)?).with_walls(&walls)?);
     let clips: Vec<_> = crowd.bank().clips().map(|clip| (clip.id(), clip.duration())).collect();
     crowd.spawn((0..AGENTS).zip(clips.iter().cycle()).map(|(i, &(clip, duration))| {

@@ -96,3 +96,8 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/in-your-engine.md")]
 struct InYourEngine;
+
+/// Runs the example of the guide to figures as a test.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/guides/figures.md")]
+struct Figures;

@@ -14,6 +14,7 @@ fn main() {
     println!("cargo::rustc-check-cfg=cfg(ozz)");
     println!("cargo::rerun-if-env-changed=OZZ_DIR");
     println!("cargo::rerun-if-changed=src/ozz.cpp");
+    println!("cargo::rerun-if-changed=src/ozz_poses.cpp");
     let Some(checkout) = std::env::var_os("OZZ_DIR").filter(|path| !path.is_empty()).map(PathBuf::from) else {
         return;
     };
@@ -34,7 +35,7 @@ fn main() {
         .define("NDEBUG", None)
         .warnings(false)
         .includes([checkout.join("include"), checkout.join("samples")])
-        .file("src/ozz.cpp")
+        .files(["src/ozz.cpp", "src/ozz_poses.cpp"])
         .compile("ozz_crowd");
     for (folder, name) in LIBRARIES {
         println!("cargo::rustc-link-search=native={}", checkout.join("build").join(folder).display());

@@ -1,7 +1,5 @@
 //! What the feet say: when they land, and how far an in-place clip would have travelled.
 
-use std::ops::Range;
-
 use glam::DVec3;
 
 use super::math::{around, flat, lerp3, median3, path_at, quantile};
@@ -22,7 +20,7 @@ pub(super) struct Footwork {
     /// About a leg's length.
     pub size: f64,
     /// How the ground moves under the figure in each interval: zero, unless the clip was animated in place.
-    ground: Vec<DVec3>,
+    pub ground: Vec<DVec3>,
 }
 
 impl Footwork {
@@ -75,10 +73,25 @@ impl Footwork {
     pub(super) fn footfalls(&self, take: &Take, loops: bool) -> Vec<Marker> {
         let wraps = loops && self.ends_match(take);
         let mut markers = Vec::new();
-        for (foot, name) in self.feet.iter().zip(["left", "right"]).filter(|(foot, _)| self.is_animated(take, foot)) {
-            markers.extend(self.landings(foot, wraps).into_iter().map(|time| Marker { name: name.into(), time }));
+        for (side, contacts) in self.contacts().into_iter().enumerate() {
+            if self.is_animated(take, &self.feet[side]) {
+                let mut times = self.landings(&self.feet[side], wraps);
+                times.extend(self.missed_landings(side, &contacts, &times));
+                markers.extend(times.into_iter().map(|time| Marker { name: ["left", "right"][side].into(), time }));
+            }
         }
         markers
+    }
+
+    /// The contacts that follow a whole step, and have none of `landings`. A runner's foot may never quite come to rest.
+    fn missed_landings(&self, side: usize, contacts: &[[f64; 2]], landings: &[f64]) -> Vec<f64> {
+        let toe = |time: f64| path_at(&self.times, self.toe(side), time);
+        let is_missed = |pair: &&[[f64; 2]]| {
+            let ([_, lift], [begin, end]) = (pair[0], pair[1]);
+            let next = landings.get(landings.partition_point(|&time| time <= lift));
+            toe(lift).distance(toe(begin)) > 0.5 * self.size && next.is_none_or(|&time| time > end)
+        };
+        contacts.windows(2).filter(is_missed).map(|pair| pair[1][0]).collect()
     }
 
     fn landings(&self, foot: &[Vec<DVec3>], wraps: bool) -> Vec<f64> {
@@ -112,37 +125,12 @@ impl Footwork {
         &self.feet[side][self.feet[side].len() - 1]
     }
 
-    /// When a foot is planted: while its toe is slow, and either low or still for as long as on a stair.
-    pub(super) fn contacts(&self, side: usize) -> Vec<[f64; 2]> {
-        /// Shorter breaks are jitter, and shorter contacts are a foot passing through.
-        const BRIEF: f64 = 0.04;
-        const LASTING: f64 = 0.25;
-        let foot = &self.feet[side];
-        let speeds = self.slip(&foot[foot.len() - 1..]);
-        let clearance = self.clearance(foot);
-        let rests = (0.12 * quantile(speeds.iter().copied(), 0.9)).max(0.12 * self.size);
-        let mut slow: Vec<Range<usize>> = Vec::new();
-        for index in (0..speeds.len()).filter(|&index| speeds[index] < rests) {
-            match slow.last_mut().filter(|last| (index - last.end) as f64 * self.step() < BRIEF) {
-                Some(last) => last.end = index + 1,
-                None => slow.push(index..index + 1),
-            }
-        }
-        let is_contact = |run: &Range<usize>| {
-            let seconds = run.len() as f64 * self.step();
-            let is_cut_short = run.start == 0 || run.end == speeds.len();
-            let is_low = clearance[run.clone()].iter().any(|&height| height < 0.08 * self.size);
-            seconds > LASTING || is_low && (seconds > BRIEF || is_cut_short)
-        };
-        slow.into_iter().filter(is_contact).map(|run| [self.times[run.start], self.times[run.end]]).collect()
-    }
-
     pub(super) fn step(&self) -> f64 {
         self.times[1]
     }
 
     /// How many intervals make up `seconds`.
-    fn reach(&self, seconds: f64) -> usize {
+    pub(super) fn reach(&self, seconds: f64) -> usize {
         ((seconds / self.step()).round() as usize).min(64)
     }
 

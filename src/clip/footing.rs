@@ -48,10 +48,10 @@ impl Footing {
             [flat(key.travel() + turned(point, key.yaw)), key.travel()]
         };
         let mut travel = [0.0; 2];
+        let whole = footwork.contacts();
         let mut contacts = [0, 1].map(|side| {
             let cut = |[begin, end]: [f64; 2]| [begin, end].map(|time| time.clamp(from, to) - from);
-            let within: Vec<_> =
-                footwork.contacts(side).into_iter().map(cut).filter(|[begin, end]| begin < end).collect();
+            let within: Vec<_> = whole[side].iter().copied().map(cut).filter(|[begin, end]| begin < end).collect();
             for &[begin, end] in &within {
                 let steps = ((end - begin) / footwork.step()).ceil();
                 let at = |step: usize| places(footwork.toe(side), begin + (end - begin) * step as f64 / steps);

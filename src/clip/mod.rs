@@ -6,6 +6,7 @@ mod builtin;
 mod check;
 mod check_source;
 mod choices;
+mod contacts;
 mod cycle;
 mod feet;
 mod finding;

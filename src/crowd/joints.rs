@@ -17,9 +17,16 @@ impl<'a> Agent<'a> {
         self.crowd.bank.view(self.clip()).figure()
     }
 
-    /// Gathers all that its figure is posed from.
+    /// All that its figure is posed from.
+    pub(crate) fn shown(&self) -> Shown {
+        let mut shown = Shown::default();
+        self.show(&mut shown);
+        shown
+    }
+
+    /// The same, in the room of an earlier agent's.
     #[inline]
-    pub(super) fn show(&self, shown: &mut Shown) {
+    fn show(&self, shown: &mut Shown) {
         let (tables, index) = self.features();
         let columns = &self.crowd.store.columns;
         let position = self.position();
@@ -144,8 +151,7 @@ impl Crowd {
 impl<'a> Agent<'a> {
     /// Its figure, with `joints` replaced by its pose. This is for one agent at a time.
     pub(crate) fn pose_into(&self, space: Space, joints: &mut Vec<Joint>) -> Result<&'a Figure> {
-        let shown = &mut Shown::default();
-        self.show(shown);
+        let shown = self.shown();
         let Crowd { bank, world, .. } = self.crowd;
         let figure = shown.require_figure(bank).map_err(|error| error.at(format_args!("agent {}", self.number())))?;
         joints.resize(figure.len(), Joint::default());

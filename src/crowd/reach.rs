@@ -4,7 +4,6 @@ use super::{Agent, Crowd};
 use crate::bank::INSTANT;
 use crate::error::Result;
 use crate::feature::{FeatureTables, LimbTarget, Reaching};
-use crate::figure::{Probe, ProbeAgent, Shown};
 use crate::range::{self, MAX_METRES, MAX_SECONDS};
 use crate::skeleton::Limb;
 use crate::store::AgentId;
@@ -102,7 +101,7 @@ impl Agent<'_> {
     /// The point that a limb reaches for, minus where its end is, in world axes. None unless it reaches and can be posed.
     pub fn reach_miss(&self, limb: Limb) -> Option<[f64; 3]> {
         let target = self.reach_target(limb)?;
-        let [x, y, z] = self.probe(limb)?.end;
+        let [x, y, z] = self.shown().limb_end(&self.crowd.bank, &self.crowd.world, limb)?;
         Some([target.x - x, target.y - y, target.z - z])
     }
 
@@ -111,13 +110,5 @@ impl Agent<'_> {
         let (tables, index) = self.features();
         tables.reach.get(index).filter(|reaching| reaching.held & 1 << limb as usize != 0)?;
         tables.reach.items(index).nth(limb as usize)
-    }
-
-    /// One limb as it is shown, if it has that limb.
-    pub(crate) fn probe(&self, limb: Limb) -> Option<Probe> {
-        let Crowd { bank, world, .. } = self.crowd;
-        let shown = &mut Shown::default();
-        self.show(shown);
-        ProbeAgent { bank, world, figure: shown.figure(bank)?, shown }.limb(limb)
     }
 }

@@ -31,7 +31,7 @@ impl Kernel for StepBlocks<'_, '_> {
             if !std::mem::replace(&mut block.status.stepped, true) {
                 step::step_block::<L>(scratch, &mut block, context, decide.as_ref().map(|decide| decide as Decide<'_>));
                 if block.features.left_foot.used().is_some() {
-                    plant_feet::<L>(&mut block, self.bank, context.dt);
+                    plant_feet::<L>(&mut block, self.bank, context);
                     context.lap(Stage::Ground);
                 }
             }

@@ -20,6 +20,8 @@ row! {
         gap_z: f32,
         /// The same for its turn, as the tangent of half the angle.
         gap_turn: f32,
+        /// How far the hips had come down for it then, in the clips' metres.
+        drop: f32,
         /// How much of letting go is still to come, from 1 to 0.
         release: f32,
         /// How firmly it stands on the ground, from 0 in the air to 1.
@@ -45,7 +47,7 @@ impl Feature for PlantedFoot {
         let has_both = agent.tables.feet(agent.index).is_some();
         require(has_both, "its number of planted feet", 1, "2")?;
         require((Self::FREE..=Self::STEPPING).contains(&self.state), "a foot's state", self.state, "0, 1 or 2")?;
-        bounded("a planted foot's place", &[self.x as f32, self.z as f32, self.gap_x, self.gap_z], MAX_STATE)?;
+        bounded("a planted foot's place", &[self.x as f32, self.z as f32, self.gap_x, self.gap_z, self.drop], MAX_STATE)?;
         bounded(
             "a planted foot's turn or grip",
             &[self.left_x, self.left_z, self.gap_turn, self.release, self.grip],

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 
 use super::ground::{Frame, Ground, LEAST_SCALE};
 use super::ik;
-use super::plant::Feet;
+use super::feet::Feet;
 use super::sample::{Agents, AnimatedLimb, Sampler};
 use super::vector::{Quat, Vec3, across, lanes_where, smoothstep};
 use crate::bank::JointTables;
@@ -41,7 +41,7 @@ pub(super) struct Contacts<L: Lanes> {
 
 /// Where a limb's end is wanted, in model space.
 #[derive(Clone, Copy)]
-struct Goal<L: Lanes> {
+pub(super) struct Goal<L: Lanes> {
     limb: AnimatedLimb<L>,
     /// The agents whose foot this is, planted.
     planted: M<L>,
@@ -49,7 +49,7 @@ struct Goal<L: Lanes> {
     /// What turns a planted foot from where its clips have it.
     turn: Quat<L>,
     /// How far the hips must come down for it to get there.
-    drop: F<L>,
+    pub drop: F<L>,
 }
 
 /// All that a vector of figures is posed from.
@@ -100,7 +100,7 @@ impl<L: Lanes> Scene<'_, L> {
     }
 
     /// Where the limb's end would be, but for any reach.
-    fn goal(&self, which: Limb, leg: &Chain, plants: bool) -> Goal<L> {
+    pub(super) fn goal(&self, which: Limb, leg: &Chain, plants: bool) -> Goal<L> {
         let scene = self;
         let limb = &self.sampler.limb(self.tables, leg);
         vectorised!(L, |scene, limb, which, leg, plants| {
@@ -124,11 +124,13 @@ impl<L: Lanes> Scene<'_, L> {
 
             let planted = lanes_where(|lane| agents[lane].feet.is_some()) & frame.scale.gt(LEAST_SCALE);
             let standing = F::from(1.0) - smoothstep(across(|lane| scene.weight(lane, which)));
+            // The hips rise slowly once a foot has been let go, however fast the foot itself does.
+            let drop = drop(limb, position).min(MOST_DROP * leg.length).max(feet.drop * smoothstep(feet.release));
             Goal {
                 planted,
                 position: planted.select(position, ankle),
                 turn: planted.select(turn, Quat::identity()),
-                drop: (drop(limb, position).min(MOST_DROP * leg.length) * standing).only(planted),
+                drop: (drop * standing).only(planted),
                 ..animated
             }
         })

@@ -12,9 +12,11 @@ pub(super) const LEAST_SCALE: f32 = 1e-3;
 const MOST_LIFT: f32 = 0.5;
 /// The steepest slope that a foot is tilted to.
 const STEEPEST: f32 = 1.0;
-/// The ground is felt at points this many leg lengths apart, and at this many beyond each end of a foot in the air.
-const SPACING: f32 = 0.065;
-const FEELERS: i32 = 3;
+/// The ground is felt at this many points along the sole, and at this many more beyond each of its ends.
+const SOLE_POINTS: usize = 5;
+const FEELERS: usize = 5;
+/// Leg lengths between those beyond it.
+const SPACING: f32 = 0.055;
 
 /// Each agent's visible root. Model space has its origin there, and is in the clips' own metres.
 #[derive(Clone, Copy)]
@@ -124,24 +126,34 @@ impl<'a, L: Lanes> Ground<'a, L> {
     #[inline(always)]
     pub(super) fn support(&self, leg: &Chain, toe: &Vec2<F<L>>, grip: F<L>) -> Support<L> {
         let [behind, ahead] = leg.sole;
-        let half = (behind + ahead).max(1e-4) / 2.0;
-        let middle = ahead - half;
-        let centre = self.height(toe, 0.0, middle);
-        let slope = Vec2 {
-            x: gentler(centre - self.height(toe, -half, middle), self.height(toe, half, middle) - centre) / half,
-            z: gentler(centre - self.height(toe, 0.0, -behind), self.height(toe, 0.0, ahead) - centre) / half,
+        let spacing = (behind + ahead).max(1e-4) / (SOLE_POINTS - 1) as f32;
+        let along = |point: usize| {
+            let on_sole = point.clamp(FEELERS, FEELERS + SOLE_POINTS - 1);
+            (on_sole - FEELERS) as f32 * spacing - behind + (point as f32 - on_sole as f32) * SPACING * leg.length
         };
-        let slope = slope.limited(STEEPEST.into());
+        let mut heights = [F::zero(); SOLE_POINTS + 2 * FEELERS];
+        for (point, height) in heights.iter_mut().enumerate() {
+            *height = self.height(toe, 0.0, along(point));
+        }
+        let sole = &heights[FEELERS..][..SOLE_POINTS];
+        let mut rise = sole[1] - sole[0];
+        for pair in sole.windows(2) {
+            rise = gentler(rise, pair[1] - pair[0]);
+        }
+        let middle = sole[SOLE_POINTS / 2];
+        let [right, left] = [-spacing, spacing].map(|x| self.height(toe, x, along(FEELERS + SOLE_POINTS / 2)));
+        let slope =
+            Vec2 { x: gentler(middle - right, left - middle) / spacing, z: rise / spacing }.limited(STEEPEST.into());
+        for (point, height) in heights.iter_mut().enumerate() {
+            *height = *height - slope.z * along(point);
+        }
 
-        // The sole rests on the highest point under it. Beyond it, a point counts for less the further off it is.
-        let mut resting = F::from(f32::MIN);
-        let mut clearing = resting;
-        for point in -2 - FEELERS..=2 + FEELERS {
-            let beyond = (point - point.clamp(-2, 2)) as f32 * SPACING * leg.length;
-            let along = middle + point.clamp(-2, 2) as f32 * half / 2.0 + beyond;
-            let level = self.height(toe, 0.0, along) - slope.z * along;
-            clearing = clearing.max(level - beyond.abs());
-            resting = if beyond == 0.0 { resting.max(level) } else { resting };
+        // The sole rests on the highest point under it. A foot in the air takes the mean of what would hold up a longer
+        // sole, slid from behind it to ahead of it. That is never lower, and turns each step into a ramp.
+        let resting = highest(&heights[FEELERS..][..SOLE_POINTS]);
+        let mut clearing = F::zero();
+        for longer in heights.windows(SOLE_POINTS + FEELERS) {
+            clearing += highest(longer) * (1.0 / (FEELERS + 1) as f32);
         }
         let lift = clearing.lerp(resting, grip);
         let most = F::from(MOST_LIFT * leg.length);
@@ -158,4 +170,13 @@ impl<'a, L: Lanes> Ground<'a, L> {
 #[inline(always)]
 fn gentler<L: Lanes>(a: F<L>, b: F<L>) -> F<L> {
     a.min(b).max(0.0) + a.max(b).min(0.0)
+}
+
+#[inline(always)]
+fn highest<L: Lanes>(heights: &[F<L>]) -> F<L> {
+    let mut highest = heights[0];
+    for &height in heights {
+        highest = highest.max(height);
+    }
+    highest
 }

@@ -4,12 +4,12 @@ use bytemuck::Zeroable;
 
 use super::contact::{Contacts, Scene};
 use super::ground::Frame;
-use super::sample::{Agents, Sampler};
+use super::sample::Sampler;
 use super::shown::Shown;
 use super::vector::{Placed, Quat, Vec3};
 use crate::bank::Bank;
-use crate::simd::{F, Kernel, Lanes, MAX_LANES, Scalar, Value, Vec2, store_quads, vectorised};
-use crate::skeleton::{Figure, Limb, MAX_DEPTH};
+use crate::simd::{F, Kernel, Lanes, MAX_LANES, store_quads, vectorised};
+use crate::skeleton::{Figure, MAX_DEPTH};
 use crate::world::World;
 
 /// What a joint is given relative to.
@@ -137,38 +137,5 @@ fn write_matrix<L: Lanes>(joint: &Placed<L>, scale: F<L>, bind: &[[f32; 4]; 3], 
             *sum += row[0] * bind[0][column] + row[1] * bind[1][column] + row[2] * bind[2][column];
         }
         store_quads(product, &mut quads[index..], stride);
-    }
-}
-
-/// One agent, to ask about its limbs.
-pub(crate) struct ProbeAgent<'a> {
-    pub bank: &'a Bank,
-    pub world: &'a World,
-    pub figure: &'a Figure,
-    pub shown: &'a Shown,
-}
-
-/// One limb of one agent, as it is shown.
-pub(crate) struct Probe {
-    /// Where its end is in the world, if it is planted or reaches.
-    pub end: [f64; 3],
-    /// Whether its clips have it planted.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
-    pub is_planted: bool,
-}
-
-impl ProbeAgent<'_> {
-    pub(crate) fn limb(&self, limb: Limb) -> Option<Probe> {
-        let Self { bank, world, figure, shown } = *self;
-        let agents: &Agents<'_> = &[shown; MAX_LANES];
-        let sampler = &mut Sampler::<Scalar>::zeroed();
-        sampler.load(bank, agents);
-        let scene = Scene { agents, figure, tables: &bank.joint_tables(), sampler, frame: &Frame::of(agents), world };
-        let animated = sampler.limb(scene.tables, figure.chain(limb)?);
-        let bent = scene.contacts().map(|contacts| contacts.limbs[limb as usize]).filter(|bent| bent.lanes.any());
-        let end = bent.map_or(animated.bones[2].position, |bent| bent.end);
-        let Vec2 { x, z } = scene.frame.in_world(end.plan());
-        let y = (end.y * scene.frame.scale).wide() + shown.stand.position[1];
-        Some(Probe { end: [x, y, z].map(|part| part.to_array()[0]), is_planted: animated.is_planted.any() })
     }
 }

@@ -24,25 +24,18 @@ struct Seen {
 
 /// How far planted toes have travelled, and how far their roots did meanwhile.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Travel {
-    pub toes: f64,
-    pub roots: f64,
-}
-
-impl Travel {
-    /// The one over the other. None if the roots have hardly moved.
-    pub(crate) fn slide(self) -> Option<f64> {
-        (self.roots >= LEAST_TRAVEL).then(|| self.toes / self.roots)
-    }
+struct Travel {
+    toes: f64,
+    roots: f64,
 }
 
 /// Watches an even sample of the agents that have figures. With no figure in the bank it does nothing.
 pub(crate) struct LimbMeter {
     selection: Selection,
-    /// By stable number, as is `travel`.
+    /// By stable number.
     seen: HashMap<u64, Seen>,
     pose: Vec<Joint>,
-    pub travel: std::collections::BTreeMap<u64, Travel>,
+    travel: Travel,
     /// The most metres by which a reach that had faded in missed its point.
     pub worst_miss: Option<f64>,
 }
@@ -69,17 +62,15 @@ impl LimbMeter {
                 continue;
             };
             for (from, to) in before.toes.into_iter().zip(now.toes).filter_map(|(from, to)| from.zip(to)) {
-                let travel = self.travel.entry(agent.number()).or_default();
-                travel.toes += from.distance(to);
-                travel.roots += before.root.distance(now.root);
+                self.travel.toes += from.distance(to);
+                self.travel.roots += before.root.distance(now.root);
             }
         }
     }
 
-    /// Planted feet's travel over the roots', for all agents together.
+    /// Planted feet's travel over the roots', for all agents together. None if the roots have hardly moved.
     pub(crate) fn slide(&self) -> Option<f64> {
-        let add = |sum: Travel, own: &Travel| Travel { toes: sum.toes + own.toes, roots: sum.roots + own.roots };
-        self.travel.values().fold(Travel::default(), add).slide()
+        (self.travel.roots >= LEAST_TRAVEL).then(|| self.travel.toes / self.travel.roots)
     }
 
     /// None for a follower, whose feet are carried along.
@@ -87,10 +78,11 @@ impl LimbMeter {
         let root = agent.visible().position;
         let figure = agent.pose_into(Space::World(root), &mut self.pose).ok().filter(|_| agent.driver().is_none())?;
         let legs = figure.legs()?;
+        let contacts = agent.shown().contacts(agent.bank())?;
         let root = DVec3::from(root).with_y(0.0);
         let toe = |side: usize| {
             let from_root = glam::Vec3::from(self.pose[legs[side].joints.toe as usize].position).as_dvec3();
-            agent.probe(Limb::ALL[side])?.is_planted.then(|| root + from_root.with_y(0.0))
+            contacts[side].then(|| root + from_root.with_y(0.0))
         };
         Some(Seen { root, toes: [toe(0), toe(1)] })
     }

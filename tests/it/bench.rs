@@ -164,10 +164,10 @@ fn each_pair_is_timed_on_its_own_scenes_with_all_of_its_sides() {
     let report = report(&bench(Path::new("."), "--pairs --agents 300 --json"));
     let pairs = list(&report["pairs"]);
     let names: Vec<_> = pairs.iter().map(|pair| pair["pair"].as_str().unwrap()).collect();
-    assert_eq!(names, ["clips", "spawn", "snapshot", "snapshot", "walls", "threads", "ground", "coarse"]);
+    assert_eq!(names, ["clips", "spawn", "snapshot", "snapshot", "walls", "threads", "ground", "coarse", "joints"]);
     assert!(list(&report["results"]).is_empty());
     let sides: Vec<_> = pairs.iter().map(|pair| list(&pair["sides"]).len()).collect();
-    assert_eq!(sides, [3, 4, 3, 3, 2, 2, 3, 3]);
+    assert_eq!(sides, [3, 4, 3, 3, 2, 2, 3, 3, 5]);
     let cities: Vec<_> = pairs.iter().filter(|pair| pair["scene"] == "city").map(|pair| &pair["pair"]).collect();
     assert_eq!(cities, ["snapshot", "coarse"]);
     assert!(

@@ -48,6 +48,7 @@ mod scenario_walls;
 mod scenario_world;
 #[cfg(unix)]
 mod signals;
+mod skeletons;
 mod stress;
 mod stress_findings;
 mod terminal_text;

@@ -3,6 +3,8 @@
 mod fyrox;
 #[cfg(ozz)]
 mod ozz;
+#[cfg(ozz)]
+mod ozz_poses;
 
 use std::io::{self, Write};
 use std::ops::Range;
@@ -63,6 +65,8 @@ fn compare() -> Result<()> {
     let mut lines = vec![format!("plain, {agents} agents, 1 thread, {}", crowd.backend())];
     lines.push(row("rootstep", &times[0], ""));
     lines.extend(peers.iter().zip(&times[1..]).map(|(peer, time)| row(peer.name, time, &peer.check)));
+    #[cfg(ozz)]
+    lines.extend(ozz_poses::compare()?);
     if cfg!(not(ozz)) {
         lines.push("ozz-animation was left out: set OZZ_DIR, as docs/bench.md says".to_owned());
     }

@@ -110,6 +110,6 @@ impl Drop for OzzCrowd {
     }
 }
 
-fn accepted(succeeded: bool, what: &str) -> Result<()> {
+pub fn accepted(succeeded: bool, what: &str) -> Result<()> {
     if succeeded { Ok(()) } else { Err(format!("ozz refused {what}").into()) }
 }

@@ -61,7 +61,7 @@ pub(in crate::cli) struct Args {
     #[arg(long, value_name = "S", default_value_t = 1.0, value_parser = |text: &str| amount(text, 3600.0))]
     seconds: f64,
     /// Time operations side by side, and no scene unless --scene names one: clips, spawn, snapshot, walls, threads,
-    /// ground, coarse [without a list: all]
+    /// ground, coarse, joints [without a list: all]
     #[arg(long, value_name = "LIST", value_delimiter = ',', num_args = 0..=1)]
     pairs: Option<Vec<Pair>>,
     /// Print one JSON object in place of the tables

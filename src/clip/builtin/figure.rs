@@ -125,7 +125,7 @@ fn foot(steps: &[Step], time: f64, root: Rigid) -> Foot {
     Foot {
         toe: toe(last).lerp(toe(next), eased) + DVec3::Y * clearance,
         yaw: lerp(last.yaw, next.yaw, eased),
-        pitch: 0.9 * length.min(1.5) * arc * (1.0 - share),
+        pitch: 0.9 * length.min(1.5) * arc * arc.sqrt() * (1.0 - share),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Timing several things in short turns, so that a busy machine slows them alike.
 
 pub mod bandwidth;
+pub mod figures;
 pub mod pairs;
 pub mod traffic;
 

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{Estimate, TURN, rounds};
+use super::{Estimate, TURN, figures, rounds};
 use crate::bank::Bank;
 use crate::clip::{BakedKey, Clip, Playback};
-use crate::crowd::{Crowd, Options, Spawn};
+use crate::crowd::{Crowd, Options, Settings, Space, Spawn};
 use crate::error::Result;
 use crate::scenario::{Scenario, Scene, Simulation};
 use crate::store::AgentId;
@@ -35,6 +35,8 @@ pub enum Pair {
     Ground,
     /// A fifth of a second of the city: at 30 Hz, as one step, and as one coarse step.
     Coarse,
+    /// A step of figures of 30 joints, posing them, and both again with their feet planted.
+    Joints,
 }
 
 crate::spelling::spelled!(
@@ -46,7 +48,8 @@ crate::spelling::spelled!(
     Walls = "walls",
     Threads = "threads",
     Ground = "ground",
-    Coarse = "coarse"
+    Coarse = "coarse",
+    Joints = "joints"
 );
 
 /// One of the operations that are compared.
@@ -59,14 +62,23 @@ pub struct Side {
 
 impl Pair {
     /// Every pair.
-    pub const ALL: [Self; 7] =
-        [Self::Clips, Self::Spawn, Self::Snapshot, Self::Walls, Self::Threads, Self::Ground, Self::Coarse];
+    pub const ALL: [Self; 8] = [
+        Self::Clips,
+        Self::Spawn,
+        Self::Snapshot,
+        Self::Walls,
+        Self::Threads,
+        Self::Ground,
+        Self::Coarse,
+        Self::Joints,
+    ];
 
     /// The crowd sizes at which it says most.
     pub fn sizes(self) -> &'static [u64] {
         match self {
             Self::Clips | Self::Snapshot | Self::Walls | Self::Ground | Self::Coarse => &[100_000],
             Self::Spawn => &[1_000_000],
+            Self::Joints => &[5000],
             Self::Threads => &[1000, 1_000_000],
         }
     }
@@ -74,7 +86,7 @@ impl Pair {
     /// The scenes that it is tried on.
     pub fn scenes(self) -> &'static [Scene] {
         match self {
-            Self::Clips | Self::Spawn | Self::Threads | Self::Ground => &[Scene::Plain],
+            Self::Clips | Self::Spawn | Self::Threads | Self::Ground | Self::Joints => &[Scene::Plain],
             Self::Coarse => &[Scene::City],
             Self::Snapshot => &[Scene::Plain, Scene::City],
             Self::Walls => &[Scene::Walls],
@@ -125,6 +137,7 @@ impl Pair {
                     stepping("a step on planes", standing),
                 ]
             }
+            Self::Joints => posing(|| start(Scenario::from_bank(figures::bank()?), options))?,
             Self::Coarse => {
                 let mut fine = start(usual().dt(&[1.0 / 30.0]), options)?;
                 vec![
@@ -228,5 +241,34 @@ fn saving(simulation: Simulation) -> Result<Vec<Side>> {
             let (simulation, snapshot) = &mut *restorer.borrow_mut();
             timed(|| simulation.crowd_mut().restore(snapshot))
         }),
+    ])
+}
+
+/// Each side that poses moves its crowd on first, untimed, so that it reads other keys each time.
+fn posing(start: impl Fn() -> Result<Simulation>) -> Result<Vec<Side>> {
+    let planted = || {
+        let mut simulation = start()?;
+        let ids = simulation.crowd().ids().to_vec();
+        simulation.crowd_mut().set(&ids, &[Settings::new().plant_feet(true)]).map(|()| simulation)
+    };
+    let reading = |name, mut simulation: Simulation, is_skinning: bool| {
+        let count = simulation.crowd().len() * figures::JOINTS;
+        let mut joints = crate::world::zeroed(count, "the joints")?;
+        let mut matrices = crate::world::zeroed(count, "the skinning matrices")?;
+        Ok::<_, crate::Error>(side(name, move || {
+            simulation.step()?;
+            let crowd = simulation.crowd();
+            timed(|| match is_skinning {
+                true => crowd.read_skinning(crowd.ids(), Space::Model, &mut matrices),
+                false => crowd.read_joints(crowd.ids(), Space::Model, &mut joints),
+            })
+        }))
+    };
+    Ok(vec![
+        reading("30 joints each", start()?, false)?,
+        reading("skinning matrices", start()?, true)?,
+        reading("joints, feet planted", planted()?, false)?,
+        stepping("a step", start()?),
+        stepping("a step, feet planted", planted()?),
     ])
 }

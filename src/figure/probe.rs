@@ -1,0 +1,42 @@
+//! Asking about one limb of one agent.
+
+use bytemuck::Zeroable;
+
+use super::contact::Scene;
+use super::ground::Frame;
+use super::sample::Sampler;
+use super::shown::Shown;
+use crate::bank::Bank;
+use crate::simd::{MAX_LANES, Scalar, Value, Vec2};
+use crate::skeleton::Limb;
+use crate::world::World;
+
+impl Shown {
+    fn sampler(&self, bank: &Bank) -> Sampler<Scalar> {
+        let mut sampler = Sampler::zeroed();
+        sampler.load(bank, &[self; MAX_LANES]);
+        sampler
+    }
+
+    /// Where a limb's end is in the world, if the agent has that limb and can be posed.
+    pub(crate) fn limb_end(&self, bank: &Bank, world: &World, limb: Limb) -> Option<[f64; 3]> {
+        let figure = self.figure(bank)?;
+        let agents = &[self; MAX_LANES];
+        let sampler = &self.sampler(bank);
+        let scene = Scene { agents, figure, tables: &bank.joint_tables(), sampler, frame: &Frame::of(agents), world };
+        let animated = sampler.limb(scene.tables, figure.chain(limb)?);
+        let bent = scene.contacts().map(|contacts| contacts.limbs[limb as usize]).filter(|bent| bent.lanes.any());
+        let end = bent.map_or(animated.bones[2].position, |bent| bent.end);
+        let Vec2 { x, z } = scene.frame.in_world(end.plan());
+        let y = (end.y * scene.frame.scale).wide() + self.stand.position[1];
+        Some([x, y, z].map(|part| part.to_array()[0]))
+    }
+
+    /// Whether its clips have its left foot planted, and its right.
+    #[cfg(feature = "cli")]
+    pub(crate) fn contacts(&self, bank: &Bank) -> Option<[bool; 2]> {
+        let legs = self.figure(bank)?.legs()?;
+        let sampler = self.sampler(bank);
+        Some(legs.map(|leg| sampler.limb(&bank.joint_tables(), leg).is_planted.any()))
+    }
+}
