@@ -35,7 +35,7 @@ pub(crate) use choices::parse_unit;
 pub use choices::{ClipRange, Forward, MotionSource, RootLock, Share, Up};
 pub use finding::{CheckSettings, Fault, Finding};
 pub(crate) use footing::Footing;
-#[cfg(feature = "cli")]
+#[cfg(feature = "follow")]
 pub(crate) use footing::LEAST_TRAVEL;
 #[cfg(feature = "import")]
 pub(crate) use joints::{Basis, JointTake};

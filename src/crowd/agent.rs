@@ -33,7 +33,7 @@ impl<'a> Agent<'a> {
     }
 
     /// The bank of its crowd.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "follow")]
     pub(crate) fn bank(&self) -> &'a crate::bank::Bank {
         &self.crowd.bank
     }

@@ -147,7 +147,7 @@ impl Crowd {
     }
 }
 
-#[cfg(feature = "cli")]
+#[cfg(feature = "follow")]
 impl<'a> Agent<'a> {
     /// Its figure, with `joints` replaced by its pose. This is for one agent at a time.
     pub(crate) fn pose_into(&self, space: Space, joints: &mut Vec<Joint>) -> Result<&'a Figure> {

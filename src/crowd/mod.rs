@@ -11,6 +11,8 @@ mod causes;
 mod doors;
 mod events;
 mod families;
+#[cfg(feature = "follow")]
+mod footprint;
 mod ground;
 mod hash;
 mod inertialization;
@@ -45,6 +47,8 @@ pub use blend::Blend;
 pub use blend_space::BlendSpace;
 #[cfg(feature = "cli")]
 pub(crate) use causes::LayerRole;
+#[cfg(feature = "follow")]
+pub(crate) use footprint::{FootTravel, Footprint};
 pub use ground::Ground;
 pub use inertialization::Inertialization;
 pub use instances::Instance;

@@ -47,7 +47,11 @@ impl Feature for PlantedFoot {
         let has_both = agent.tables.feet(agent.index).is_some();
         require(has_both, "its number of planted feet", 1, "2")?;
         require((Self::FREE..=Self::STEPPING).contains(&self.state), "a foot's state", self.state, "0, 1 or 2")?;
-        bounded("a planted foot's place", &[self.x as f32, self.z as f32, self.gap_x, self.gap_z, self.drop], MAX_STATE)?;
+        bounded(
+            "a planted foot's place",
+            &[self.x as f32, self.z as f32, self.gap_x, self.gap_z, self.drop],
+            MAX_STATE,
+        )?;
         bounded(
             "a planted foot's turn or grip",
             &[self.left_x, self.left_z, self.gap_turn, self.release, self.grip],

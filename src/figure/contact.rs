@@ -2,9 +2,9 @@
 
 use bytemuck::Zeroable;
 
+use super::feet::Feet;
 use super::ground::{Frame, Ground, LEAST_SCALE};
 use super::ik;
-use super::feet::Feet;
 use super::sample::{Agents, AnimatedLimb, Sampler};
 use super::vector::{Quat, Vec3, across, lanes_where, smoothstep};
 use crate::bank::JointTables;

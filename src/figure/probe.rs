@@ -33,7 +33,7 @@ impl Shown {
     }
 
     /// Whether its clips have its left foot planted, and its right.
-    #[cfg(feature = "cli")]
+    #[cfg(feature = "follow")]
     pub(crate) fn contacts(&self, bank: &Bank) -> Option<[bool; 2]> {
         let legs = self.figure(bank)?.legs()?;
         let sampler = self.sampler(bank);

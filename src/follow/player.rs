@@ -182,13 +182,14 @@ impl TrajectoryPlayer {
 
         let wanted = plan.at(time);
         let clip = style.crowd.bank().view(style.clip_at(wanted.velocity.length() / variety.scale));
+        let plants_feet = self.settings.plant_feet && clip.figure().is_some_and(|figure| figure.legs().is_some());
         let spawn = Spawn::new(clip.id())
             .clip_time(variety.phase * clip.duration())
             .position([wanted.position.x, wanted.height, wanted.position.y])
             .heading(wanted.heading)
             .number(visit.number as u64);
         let id = style.crowd.spawn([spawn])?[0];
-        style.crowd.set(&[id], &[Settings::new().scale(variety.scale)])?;
+        style.crowd.set(&[id], &[Settings::new().scale(variety.scale).plant_feet(plants_feet)])?;
         let steering = Steering::new(plan);
         if !self.trajectory.is_flat {
             style.crowd.set_ground(&[id], &[steering.ground(wanted.position, time - LONGEST_STEP, LONGEST_STEP)])?;

@@ -37,6 +37,8 @@ pub struct FollowReport {
     /// The shares of the distance moved, and of the angle turned, that did not come from a clip.
     pub(crate) foot_slide: f64,
     pub(crate) steered_turning: f64,
+    /// Planted feet's travel over the roots', if the clips have legs.
+    pub(crate) slide_at_feet: Option<f64>,
     pub(crate) turning_deg_per_agent_s: f64,
     pub(crate) turned_max_deg: f64,
     pub(crate) rate_p5: f64,
@@ -119,6 +121,7 @@ impl TrajectoryPlayer {
             switches_per_agent_s: ratio(tally.switches as f64, tally.seconds),
             foot_slide: ratio(tally.slide.slid, tally.slide.moved),
             steered_turning: ratio(tally.slide.twisted, tally.slide.turned),
+            slide_at_feet: tally.feet.slide(),
             turning_deg_per_agent_s: ratio(tally.slide.yawed, tally.seconds).to_degrees(),
             turned_max_deg: tally.peaks.iter().map(|peaks| peaks.turned_in_all).fold(0.0, f64::max).to_degrees(),
             rate_p5: self.rate_at(0.05),

@@ -85,6 +85,7 @@ pub struct FollowSettings {
     pub(super) smoothing: f64,
     pub(super) max_gap: Option<f64>,
     pub(super) infer_facing: bool,
+    pub(super) plant_feet: bool,
     pub(super) seed: u64,
     pub(super) size_spread: f64,
     pub(super) styles: Vec<Locomotion>,
@@ -97,6 +98,7 @@ impl Default for FollowSettings {
             smoothing: 0.6,
             max_gap: None,
             infer_facing: false,
+            plant_feet: true,
             seed: 0,
             size_spread: 0.05,
             styles: Vec::new(),
@@ -128,6 +130,11 @@ impl FollowSettings {
     /// Whether the way to face is worked out from each path even where the file has headings. By default it is not.
     pub fn infer_facing(self, infer_facing: bool) -> Self {
         Self { infer_facing, ..self }
+    }
+
+    /// Whether agents whose clips have legs [plant their feet](crate::Settings::plant_feet). By default they do.
+    pub fn plant_feet(self, plant_feet: bool) -> Self {
+        Self { plant_feet, ..self }
     }
 
     /// With each person's id, it picks their style, phase and size: 0.

@@ -4,8 +4,9 @@ use glam::DVec2;
 
 use super::read::Sample;
 use super::slide::{Seen, Slide};
-use crate::crowd::{Agent, Crowd};
+use crate::crowd::{Agent, Crowd, FootTravel, Footprint};
 use crate::error::Result;
+use crate::skeleton::Joint;
 use crate::store::AgentId;
 
 /// Rates are counted in hundredths, up to this many.
@@ -50,6 +51,7 @@ pub(super) struct Tally {
     pub switches: u64,
     pub seconds: f64,
     pub slide: Slide,
+    pub feet: FootTravel,
     /// The time for which each clip led, and for which each rate was played.
     pub clip_seconds: Vec<f64>,
     pub rate_seconds: Vec<f64>,
@@ -59,6 +61,7 @@ pub(super) struct Tally {
     pub pushed_seconds: f64,
     /// The room in which an agent is looked at.
     spare: Seen,
+    pose: Vec<Joint>,
 }
 
 /// What is kept of an agent from one step to the next.
@@ -66,6 +69,8 @@ pub(super) struct Watch {
     id: AgentId,
     number: usize,
     pub seen: Seen,
+    /// Only with a figure, and boxed so that crowds without one stay small.
+    footprint: Option<Box<Footprint>>,
     /// The row of the table of gaits that it was last in.
     gait: Option<i32>,
     /// How many of its visit's samples have been passed.
@@ -98,6 +103,7 @@ impl Tally {
             id: agent.id(),
             number: agent.number() as usize,
             seen: Seen::default(),
+            footprint: Footprint::of(agent, &mut self.pose).map(Box::new),
             gait: None,
             passed: samples.partition_point(|sample| sample.time < time - 1e-6),
             spell_start: time,
@@ -132,8 +138,13 @@ impl Tally {
         watch.gait = gait;
 
         let rate = agent.rate();
-        let slide = Slide::between(crowd.bank(), before, after, rate * dt, agent.scale());
+        let mut slide = Slide::between(crowd.bank(), before, after, rate * dt, agent.scale());
         self.slide.add(slide);
+        if let Some(before) = &mut watch.footprint
+            && let Some(now) = Footprint::of(agent, &mut self.pose)
+        {
+            slide.slid = self.feet.add(std::mem::replace(before, now), now);
+        }
         self.seconds += dt;
         self.clip_seconds[agent.clip().index() as usize] += dt;
         self.rate_seconds[((rate * 100.0 + 0.5) as usize).min(RATE_BINS)] += dt;

@@ -65,6 +65,19 @@ fn many_kinds_of_path_are_kept_to_with_few_switches_and_little_slide() {
 }
 
 #[test]
+fn figures_plant_their_feet_on_the_same_paths() {
+    let folder = Folder::new().with("in.txt", walked(WANDER, 25.0, 0.0, 0.0));
+    let [roots, loose, planted] =
+        ["", " --skeleton --no-planting", " --skeleton"].map(|flags| report(&folder, &format!("in.txt{flags}")));
+    assert!(roots["slide_at_feet"].is_null());
+    let [loose_slide, planted_slide] = [&loose, &planted].map(|report| report["slide_at_feet"].as_f64().unwrap());
+    assert!(planted_slide < 0.08 && planted_slide < loose_slide / 2.0, "{planted_slide} against {loose_slide}");
+    for key in ["error_mean_m", "foot_slide"] {
+        assert!(roots[key] == loose[key] && roots[key] == planted[key], "{key}");
+    }
+}
+
+#[test]
 fn reversals_cost_little_ground_and_a_swaying_head_does_not_walk() {
     let reversals: Course = |time, own| (1.3 * (3.0 * sin(time * (0.5 + 0.4 * own))).clamp(-1.0, 1.0), 0.0);
     let reversing = report(&Folder::new().with("in.txt", walked(reversals, 25.0, 0.0, 0.0)), "in.txt");

@@ -38,6 +38,7 @@ impl Args {
         let mut settings = FollowSettings::new()
             .smoothing(self.smoothing)
             .infer_facing(self.reading.infer_facing)
+            .plant_feet(!self.clips.no_planting)
             .seed(self.clips.seed);
         settings = self.dt.into_iter().fold(settings, FollowSettings::dt);
         settings = self.reading.max_gap.into_iter().fold(settings, FollowSettings::max_gap);
@@ -98,6 +99,12 @@ pub(super) struct ClipArgs {
     /// Save the choice of clips as a scenario, to edit and to give to --clips
     #[arg(long, value_name = "FILE.toml", requires = "clips")]
     pub save_clips: Option<PathBuf>,
+    /// Keep whole skeletons, to measure slide at the feet; a recording of figures does so anyway
+    #[arg(long)]
+    pub skeleton: bool,
+    /// Leave figures' feet where the clips have them, and let them slide
+    #[arg(long)]
+    no_planting: bool,
     /// Picks each agent's style, phase and size
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,

@@ -69,7 +69,7 @@ fn read_clips(args: &Args) -> Result<(Cast, Vec<PathBuf>)> {
     outputs.extend(args.clips.save_clips.as_deref().map(|path| (path, FileKind::Unread)));
     let mut sources = vec![Path::new(&args.trajectory)];
     paths::check_outputs(&outputs, &sources)?;
-    let needs_skeletons = args.recording.needs_skeletons();
+    let needs_skeletons = args.clips.skeleton || args.recording.needs_skeletons();
     if args.clips.clips.is_empty() {
         return Ok((
             Cast::of_bank(if needs_skeletons { Bank::builtin_with_figure() } else { Bank::builtin() }, &args.clips)?,

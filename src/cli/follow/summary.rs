@@ -105,6 +105,7 @@ fn report_lines(report: &FollowReport) -> Vec<String> {
         let each = moments.iter().map(|at| format!("id {} at {:.1} s ({})", at.id, at.time_s, value(at.value)));
         if moments.is_empty() { "nobody".to_owned() } else { each.collect::<Vec<_>>().join(", ") }
     };
+    let at_feet = report.slide_at_feet.map_or(String::new(), |slide| format!("{:.1}% at the feet, ", percent(slide)));
     let clips = report.clips.iter().map(|clip| format!("{} {:.0}%", clip.name, percent(clip.share)));
     let rows = [
         ("read as", format!("{format}, {metres_per_unit} m a unit, with {ground} on the ground and {heights}")),
@@ -116,7 +117,7 @@ fn report_lines(report: &FollowReport) -> Vec<String> {
             ),
         ),
         ("switches", format!("{:.2} an agent-second", report.switches_per_agent_s)),
-        ("foot slide", format!("{:.1}% of the distance moved", percent(report.foot_slide))),
+        ("foot slide", format!("{at_feet}{:.1}% at the root", percent(report.foot_slide))),
         (
             "turning",
             format!(
