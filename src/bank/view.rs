@@ -106,6 +106,8 @@ impl<'a> ClipView<'a> {
     }
 
     /// When a foot is planted, as pairs of times. There are none for a hand, or for a clip with no [`Figure`].
+    ///
+    /// One that spans the seam of a loop is given as two.
     pub fn contacts(&self, foot: Limb) -> &'a [[f64; 2]] {
         let footing = self.joint_entry().and_then(|entry| entry.footing.as_ref());
         footing.and_then(|footing| footing.contacts.get(foot as usize)).map_or(&[], Vec::as_slice)
@@ -130,6 +132,13 @@ impl<'a> ClipView<'a> {
 
     fn joint_entry(&self) -> Option<&'a JointEntry> {
         self.bank.index().figures.entries.get(self.id.index() as usize)?.as_ref()
+    }
+
+    /// Every joint relative to its parent, at each key. Empty if it has no skeleton.
+    #[cfg(feature = "lab")]
+    pub(crate) fn key_poses(&self) -> Vec<Vec<crate::skeleton::Rigid>> {
+        let keys = self.joint_entry().map(|entry| self.joint_keys(entry));
+        keys.iter().flat_map(|keys| (0..keys.count).map(|key| keys.pose(key))).collect()
     }
 
     fn joint_keys(&self, entry: &JointEntry) -> JointKeys {

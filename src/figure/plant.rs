@@ -19,7 +19,7 @@ use crate::store::Mask;
 const RELEASE_SECONDS: f32 = 0.25;
 /// It takes this long to settle on a stair, and this long to rise clear of the next.
 const SETTLE_SECONDS: f32 = 0.1;
-const CLEAR_SECONDS: f32 = 0.25;
+const CLEAR_SECONDS: f32 = 0.15;
 
 impl<L: Lanes> Feet<L> {
     /// Moves on by `dt`, to the pose that the scene's agents now have.

@@ -24,6 +24,7 @@ mod events;
 mod family;
 mod fields;
 mod ground;
+pub(super) mod joints;
 mod montage;
 mod motion;
 mod offset;

@@ -4,6 +4,7 @@
 //! the first round of a run that starts from that seed.
 
 mod controls;
+mod figures;
 mod orders;
 mod refusals;
 mod round;
@@ -13,11 +14,15 @@ mod twins;
 use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+pub use self::figures::figures;
 use self::round::Round;
 pub use self::stage::{random_clips, random_world};
 use super::random::Random;
 use super::reference::{Mismatch, Tally};
 use crate::{Error, Options, Result, Scene};
+
+/// One random round in this many begins with a short run of figures.
+const WITH_FIGURES: u64 = 8;
 
 /// What to run.
 #[derive(Clone, Copy, Debug, Default)]
@@ -116,6 +121,12 @@ pub fn run(plan: &Plan, mut go_on: impl FnMut(&Report) -> bool) -> Result<Report
     let (builtin, mut report, mut seed) = (crate::clip::builtin(false)?, Report::default(), plan.seed);
     loop {
         let mut round = Round::new(plan, &builtin, seed)?;
+        if plan.scene.is_none()
+            && seed.is_multiple_of(WITH_FIGURES)
+            && let Some(violation) = figures(seed, plan.options)?
+        {
+            return Ok(Report { violation: Some(violation), ..report });
+        }
         for frame in 0..round.frames {
             if !go_on(&report) {
                 return Ok(report);

@@ -201,3 +201,10 @@ fn a_reach_closes_what_a_warps_stretch_leaves_over() {
     assert!(crowd.agent(ids[0]).unwrap().warp_miss().unwrap().translation[2] > 0.2);
     assert!(places(&crowd, ids[0])[RIGHT_ARM[2]].as_dvec3().distance(handle.into()) < 1e-4);
 }
+
+#[test]
+fn awkward_commands_keep_joints_to_the_reference_and_bones_whole() {
+    for seed in 0..60 {
+        assert_eq!(rootstep::lab::stress::figures(seed, Options::new()).unwrap(), None);
+    }
+}
