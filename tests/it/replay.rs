@@ -80,6 +80,20 @@ fn a_skeleton_that_cannot_be_kept_costs_only_its_own_figure() {
 }
 
 #[test]
+fn a_clip_that_replaces_another_brings_its_own_poses() {
+    let scenario = "frames = 4\ngroup = [{ name = 'a', clip = 'walk' }, { name = 'b', clip = 'jog' }]
+        at = [{ time = 0.03, do = 'bank', replace = { walk = 'jog' } }]";
+    let folder = Folder::new().with("a.toml", scenario);
+    folder.json("run a.toml --record a.html");
+    let run = description(&folder.text("a.html"));
+    let poses = |bank: usize, name: &str| {
+        let clip = run["clipNames"].as_array().unwrap().iter().position(|known| known == name).unwrap();
+        run["figures"]["banks"][bank]["clips"][clip.to_string()]["poses"]["points"].as_str().unwrap()
+    };
+    assert!(poses(0, "walk") != poses(0, "jog") && poses(1, "walk") == poses(0, "jog"));
+}
+
+#[test]
 fn the_page_says_what_it_has_left_out() {
     let summary = |flags: &str| {
         let folder = Folder::new();

@@ -4,7 +4,7 @@
 //! mix cannot give, such as a planted foot, is kept frame by frame for the first agents that need it.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use glam::{Quat, Vec3};
+use glam::{DVec3, Quat, Vec3};
 use serde_json::{Value, json};
 
 use super::encoding::Encoder;
@@ -164,7 +164,12 @@ impl Sources {
 
 /// Whether two clips were made from the same animation in the same way.
 fn is_twin(a: ClipView<'_>, b: ClipView<'_>) -> bool {
-    let moves_alike = |share: f64| a.delta(0.0, share * a.duration()).ok() == b.delta(0.0, share * a.duration()).ok();
+    let moves_alike = |share: f64| {
+        let [Ok(a), Ok(b)] = [a, b].map(|clip| clip.delta(0.0, share * clip.duration())) else { return false };
+        // Copying a clip into another bank rounds its travel.
+        let gap = DVec3::from(a.translation).distance(b.translation.into());
+        gap <= 1e-5 * (1.0 + DVec3::from(a.translation).length()) && libm::cos(a.yaw - b.yaw) > 1.0 - 1e-9
+    };
     let is_as_long = a.duration() == b.duration() && a.span() == b.span();
     is_as_long && a.source() == b.source() && a.markers() == b.markers() && [0.37, 1.0].into_iter().all(moves_alike)
 }
