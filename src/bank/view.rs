@@ -126,7 +126,7 @@ impl<'a> ClipView<'a> {
     pub(crate) fn require_limb(&self, limb: Limb) -> Result<()> {
         self.require_figure()?.chain(limb).map(drop).ok_or_else(|| {
             Error::argument(format!("no limb {limb} was found in the skeleton of {:?}", self.name()))
-                .with_help("name its joints with the clip setting `limb`")
+                .with_help("name its joints with the key `limbs`, or with --limb")
         })
     }
 

@@ -13,6 +13,8 @@ const SMOOTHING: f64 = 0.02;
 const BRIEF: f64 = 0.04;
 /// A toe that is slow for this long is planted however high it is, as on a stair.
 const LASTING: f64 = 0.25;
+/// A toe is on the floor within this share of the figure's size.
+const ON_FLOOR: f64 = 0.08;
 /// The floor is judged from the contacts within this many seconds, because a capture's floor is seldom level.
 const NEARBY: f64 = 1.0;
 
@@ -35,7 +37,7 @@ impl Footwork {
                 later.iter().take_while(|other| seconds(other)[0] < end + NEARBY)
             });
             let floor = nearby.fold(pause.height, |floor, other| floor.min(other.height));
-            end - begin > LASTING || pause.height - floor < 0.08 * self.size
+            end - begin > LASTING || pause.height - floor < ON_FLOOR * self.size
         };
         pauses.each_ref().map(|own| own.iter().filter(is_contact).map(seconds).collect())
     }
@@ -62,6 +64,12 @@ impl Footwork {
                 None => stretches.push(index..index + 1),
             }
         }
+        // In a take with very fast moves a hop counts as slow, but it does not stay low.
+        let low_parts = |stretch: Range<usize>| {
+            let top = quantile(toe[stretch.clone()].iter().map(|point| point.y), 0.25) + ON_FLOOR * self.size;
+            let indices = Vec::from_iter(stretch.filter(|&index| toe[index].y <= top));
+            Vec::from_iter(indices.chunk_by(|a, b| a + 1 == *b).map(|part| part[0]..part[0] + part.len()))
+        };
         // The foot is still arriving, or already leaving, while it is much faster than in the midst of the stretch.
         let trimmed = |stretch: Range<usize>| {
             let resting = (3.0 * quantile(speeds[stretch.clone()].iter().copied(), 0.5)).max(still);
@@ -72,6 +80,6 @@ impl Footwork {
             let height = quantile(toe[intervals.clone()].iter().map(|point| point.y), 0.5);
             (is_cut_short || intervals.len() as f64 * self.step() > BRIEF).then_some(Pause { intervals, height })
         };
-        stretches.into_iter().filter_map(trimmed).collect()
+        stretches.into_iter().flat_map(low_parts).filter_map(trimmed).collect()
     }
 }

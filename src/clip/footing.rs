@@ -10,6 +10,8 @@ use super::take::Take;
 
 /// A root that covers fewer metres than this while feet are planted has no travel to measure slide against.
 pub(crate) const LEAST_TRAVEL: f64 = 0.05;
+/// A clip whose root stays within this many metres of its start plays in place, and has no slide.
+const SWAY: f64 = 0.15;
 
 /// The feet and hands of a baked clip.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,7 +68,8 @@ impl Footing {
             contacts.reverse();
         }
         let [feet, root] = travel;
-        Self { contacts, slide: (root >= LEAST_TRAVEL).then(|| feet / root), limb_gap, is_closed }
+        let travels = keys.iter().any(|key| flat(key.travel()).length() > SWAY);
+        Self { contacts, slide: (travels && root >= LEAST_TRAVEL).then(|| feet / root), limb_gap, is_closed }
     }
 
     pub(super) fn is_planted(&self, side: usize, time: f64) -> bool {

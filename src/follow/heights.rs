@@ -100,6 +100,10 @@ pub(super) fn ground_axes(people: &[Person], warnings: &mut Vec<String>) -> Resu
         }
         () if z.has_flights() && !y.has_flights() && CLEARLY * y.travel <= z.travel => doubtful(GroundAxes::Xy),
         () if z.has_flights() && !y.has_flights() => Ok(GroundAxes::Xy),
+        // Straight lanes up a ramp look just like storeys on which people drift aside.
+        () if CLEARLY * y.travel <= z.travel && y.spread > TRACKED.end() - TRACKED.start() && !z.is_too_steep() => {
+            doubtful(if z.spread < y.spread { GroundAxes::Xy } else { GroundAxes::Xz })
+        }
         () if CLEARLY * y.travel <= z.travel => Ok(GroundAxes::Xz),
         () if y.is_too_steep() && !z.is_too_steep() => Ok(GroundAxes::Xy),
         () if z.is_too_steep() && !y.is_too_steep() => Ok(GroundAxes::Xz),
@@ -110,13 +114,16 @@ pub(super) fn ground_axes(people: &[Person], warnings: &mut Vec<String>) -> Resu
 
 /// Makes every height that of the floor, and says what they were taken to be of.
 pub(super) fn settle(people: &mut [Vec<Sample>], stated: Option<Heights>) -> Heights {
+    // A tracker writes a height of zero where it has none.
     let band = |samples: &Vec<Sample>| {
-        let heights = || samples.iter().step_by(samples.len() / 200 + 1).map(|sample| sample.position[1]).collect();
-        [0.05, 0.95].map(|share| quantile(heights(), share).unwrap_or(0.0))
+        let heights = || samples.iter().step_by(samples.len() / 200 + 1).map(|sample| sample.position[1]);
+        [0.05, 0.95].map(|share| quantile(heights().filter(|&height| height != 0.0).collect(), share).unwrap_or(0.0))
     };
     let bands: Vec<_> = people.iter().map(band).collect();
-    let lows = || bands.iter().map(|[low, _]| *low);
-    let is_tracked = quantile(lows().collect(), 0.05).is_some_and(|lowest| TRACKED.contains(&lowest));
+    let lows = || bands.iter().map(|[low, _]| *low).filter(|&low| low != 0.0);
+    let samples = || people.iter().flatten();
+    let has_few_zeros = 4 * samples().filter(|sample| sample.position[1] == 0.0).count() < samples().count();
+    let is_tracked = has_few_zeros && quantile(lows().collect(), 0.05).is_some_and(|lowest| TRACKED.contains(&lowest));
     let heights = stated.unwrap_or(if is_tracked { Heights::Head } else { Heights::Floor });
     let usual = quantile(lows().filter(|low| TRACKED.contains(low)).collect(), 0.5).unwrap_or(USUAL_STATURE);
     for (samples, &[low, high]) in people.iter_mut().zip(&bands) {

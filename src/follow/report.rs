@@ -170,6 +170,10 @@ impl TrajectoryPlayer {
                 report.facing == "file" && report.turning_deg_per_agent_s > RESTLESS_DEG,
                 "the file's headings swing to and fro; --infer-facing may give calmer bodies".into(),
             ),
+            (
+                report.facing == "file" && report.error_p95_m > 0.08,
+                "agents stray as they face the file's headings; if those are placeholders, give --infer-facing".into(),
+            ),
             (report.error_p95_m > 0.5, "the agents did not keep to their paths: check the unit and frame rate".into()),
         ];
         warnings.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect()

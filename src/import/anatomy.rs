@@ -131,7 +131,12 @@ impl Body {
             let ankle = skeleton.lineage(joint).take_while(is_low).last()?;
             skeleton.lineage(ankle).nth(2).filter(|&thigh| level(thigh) > 0.3).map(|_| ankle)
         };
-        let mut ankles = joints.iter().copied().take_while(is_low).filter_map(ankle);
+        let hands = self.hands;
+        let is_arm = |joint: usize| {
+            let is_in_line = |above: usize, below: usize| skeleton.lineage(below).any(|it| it == above);
+            hands.iter().flatten().any(|&hand| is_in_line(hand, joint) || is_in_line(joint, hand))
+        };
+        let mut ankles = joints.iter().copied().take_while(is_low).filter_map(ankle).filter(|&it| !is_arm(it));
         let Some(one) = ankles.next() else { return };
         let forks_high = |other: &usize| skeleton.common_ancestor(one, *other).is_some_and(|fork| level(fork) > 0.3);
         let Some(other) = ankles.find(forks_high) else { return };

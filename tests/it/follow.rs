@@ -182,3 +182,32 @@ fn bad_files_are_refused_with_their_place_and_cause() {
         Folder::new().with("in.txt", text).assert_refused("follow in.txt", words);
     }
 }
+
+/// Twelve people who walk along x at 1.4 m/s for 4 s, each in a lane of their own. `row` takes an id, a frame and x.
+fn lanes(header: &str, row: impl Fn(f64, f64, f64) -> String) -> String {
+    let rows = (0..12 * 40).map(|at| [at / 40, at % 40].map(f64::from)).map(|[id, frame]| row(id, frame, 0.14 * frame));
+    [header.to_owned()].into_iter().chain(rows).collect::<Vec<_>>().join("\n")
+}
+
+#[test]
+fn heights_are_told_from_lanes_and_from_a_trackers_gaps() {
+    let ramp = lanes("id,frame,x,y,z", |id, frame, x| format!("{id},{frame},{x},{id},{}", x / 12.0));
+    assert_eq!(report(&Folder::new().with("in.txt", ramp), "in.txt --fps 10")["ground"], "xy");
+    let head = |id: f64, frame: f64| if id == 0.0 || frame < 4.0 { 0.0 } else { 1.75 };
+    for (unit, scale) in [("m", 1.0), ("cm", 100.0)] {
+        let header = format!("# framerate: 10\n# id frame x/m y/m z/{unit}");
+        let tracked = lanes(&header, |id, frame, x| format!("{id} {frame} {x} {id} {}", head(id, frame) * scale));
+        assert!(recorded(&tracked, "", ["y"]).iter().all(|[y]| y.abs() < 1e-3), "{unit}");
+    }
+    let y_up = lanes("# framerate: 10", |id, frame, x| format!("{id} {frame} {x} 0 {id}"));
+    assert!(recorded(&y_up, " --ground xz", ["id", "z"]).iter().all(|[id, z]| (id - z).abs() < 0.1));
+}
+
+#[test]
+fn people_abreast_are_no_swapped_columns_and_midnight_is_named() {
+    let abreast = lanes("# framerate: 1", |id, frame, x| format!("{id} {frame} {} {}", 10.0 * x, 0.6 * id));
+    assert_eq!(report(&Folder::new().with("in.txt", abreast), "in.txt")["agents"], 12);
+    let text = b"id,time,x,y\n1,23:59:59,0,0\n1,00:00:00,1,0\n";
+    let error = rootstep::Trajectory::from_bytes("in.csv", text, &rootstep::TrajectorySettings::new()).unwrap_err();
+    assert!(error.to_string().contains("cross midnight"), "{error}");
+}

@@ -98,6 +98,10 @@ impl Cast {
         let styles = groups.iter().flat_map(of_group).collect();
         let skeletons = groups.len();
         let choices: Vec<_> = groups.into_iter().flat_map(|group| group.choices).collect();
+        if let Some(idle) = args.idle.as_ref().filter(|_| choices.iter().all(|choice| choice.role != Role::Idle)) {
+            return Err(Error::argument(format!("--idle names {idle:?}, whose skeleton is not that of any gait"))
+                .with_help("retarget it to their skeleton, or name another"));
+        }
         for Choice { clip, .. } in &choices {
             let is_news = |warning: &&String| {
                 !["took the cycle", "dropped the T-pose"].iter().any(|told| warning.starts_with(told))

@@ -58,6 +58,8 @@ impl<'a> Group<'a> {
     /// Those that the user names. Failing that, those that are named as gaits, or else any that measure as one.
     fn gaits(&mut self, args: &ClipArgs) -> Result<Vec<(Raw<'a>, Choice)>> {
         let mut gaits = Vec::new();
+        // The one clip that the user gave needs no telling name.
+        let is_alone = self.raws.len() == 1 && matches!(&args.clips[..], [path] if path.is_file());
         let has_named = self
             .raws
             .iter()
@@ -74,6 +76,7 @@ impl<'a> Group<'a> {
                 _ if insists => Ok(gait::gait(raw, true).map_err(|why| refused("--gait", name, &why))?),
                 _ if !args.gait.is_empty() => Err("--gait names others".to_owned()),
                 _ if !raw.has_feet() => Err("it has no legs".to_owned()),
+                _ if is_alone => gait::gait(raw, false),
                 Some(_) => Err("it is named as some other action".to_owned()),
                 None if !words.is_gait() && (words.is_idle() || has_named && !is_numbered) => {
                     Err("it is not named as a gait".to_owned())

@@ -153,5 +153,5 @@ impl Layout {
 
 /// Whether a cell says that it has no value.
 pub(super) fn is_blank(cell: &str) -> bool {
-    ["", "nan", "-nan", "na", "null"].iter().any(|blank| cell.eq_ignore_ascii_case(blank))
+    ["", "nan", "-nan", "na", "n/a", "#n/a", "none", "null"].iter().any(|blank| cell.eq_ignore_ascii_case(blank))
 }

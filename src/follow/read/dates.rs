@@ -14,6 +14,7 @@ const ZONED: [&str; 2] = ["%Y-%m-%d %H:%M:%S%.f%#z", "%Y-%m-%dT%H:%M:%S%.f%#z"];
 #[derive(Default)]
 pub(super) struct Calendar {
     first: Option<NaiveDateTime>,
+    latest: Option<NaiveDateTime>,
 }
 
 impl Calendar {
@@ -26,6 +27,11 @@ impl Calendar {
             return Err(Error::data(format!("{} in column time is not a date that can be read", quoted(cell)))
                 .with_help("write seconds, or the year first, as in 2026-03-01 09:00:00.04"));
         };
+        let hours_on = self.latest.replace(date).map_or(0, |before| (date - before).num_hours());
+        if date.date() == chrono::NaiveDate::MIN && hours_on.abs() >= 23 {
+            return Err(Error::data(format!("the times of day seem to cross midnight at {}", quoted(cell)))
+                .with_help("write each with its date, as in 2026-03-01 23:59:58"));
+        }
         Ok((date - *self.first.get_or_insert(date)).as_seconds_f64())
     }
 }

@@ -13,16 +13,23 @@ const USUAL: [&str; 4] = ["id", "frame", "x", "y"];
 pub(super) fn read(first: String, mut pieces: Pieces<'_>, settings: &TrajectorySettings) -> Result<Sightings> {
     let comments = comments(&first);
     let stated = comments.iter().rev().find_map(|comment| stated_names(comment));
+    let mut doubt = None;
     let layout = match (settings.column_names(), &stated) {
         (Some(names), _) => Layout::given(&names)?,
         (None, Some(names)) => Layout::named(names)?,
+        (None, None) if settings.ground == Some(GroundAxes::Xz) => Layout::given(&[&USUAL[..], &["z"]].concat())?,
         (None, None) => {
-            order::check(&first, !comments.is_empty())?;
+            // People who walk closely abreast look like swapped columns, so PedPy's own comment settles it.
+            match order::check(&first, !comments.is_empty()) {
+                Err(error) if comments.iter().any(|comment| comment.contains("framerate")) => doubt = Some(error),
+                checked => checked?,
+            }
             Layout::named(&USUAL)?
         }
     };
     let mut sightings = Sightings::new(layout.clone(), settings)?;
     sightings.format = "PedPy text";
+    sightings.warnings.extend(doubt.map(|error| format!("{}; if so, give --columns", error.message())));
     if settings.columns.is_none() {
         sightings.ground = Some(GroundAxes::Xy);
         if let Some(names) = stated.filter(|names| names[..4] != USUAL) {
@@ -113,7 +120,9 @@ fn stated_names(comment: &str) -> Option<Vec<&'static str>> {
         // Whatever comes first is called, a z after x and y is the fifth column.
         return words.ends_with(&["x", "y", "z"]).then(|| [&USUAL[..], &["z"]].concat()).filter(|_| words.len() > 4);
     }
-    if names.get(4) != Some(&"z") {
+    // A z in another unit than x is a stature, and no place.
+    let is_stature = lower.contains("x/m ") && (lower.contains("z/cm") || lower.contains("z/mm"));
+    if names.get(4) != Some(&"z") || is_stature {
         names.truncate(4);
     } else if has_ellipse {
         names.extend(["-", "-", "polar_deg"]);
@@ -164,6 +173,7 @@ fn unit(comment: &str) -> Option<f64> {
         "m" | "metres" | "meters" | "metre" | "meter" => Some(1.0),
         "cm" | "centimetres" | "centimeters" => Some(0.01),
         "mm" | "millimetres" | "millimeters" => Some(0.001),
+        "ft" if pair[0] == "x" => Some(0.3048),
         _ => None,
     });
     sizes.reduce(f64::max)

@@ -164,7 +164,8 @@ fn stepping_and_posing_allocate_nothing_and_a_snapshot_brings_back_every_joint()
 fn no_joint_jumps_when_a_transition_begins_or_while_it_runs() {
     let mixed = |names: [&str; 4]| Blend::new(&names.map(|name| (named(name), 1.0))).unwrap().fade(2.0);
     let jump = Montage::new(named("jump")).fade_in(0.2).fade_out(0.2);
-    let transitions: [&dyn Fn(&mut Crowd, &[AgentId]) -> Result<()>; 9] = [
+    type Transition<'a> = &'a dyn Fn(&mut Crowd, &[AgentId]) -> Result<()>;
+    let transitions: [Transition<'_>; 9] = [
         &|crowd, ids| crowd.play(ids, &[Play::new(named("jog")).fade(0.3)]),
         &|crowd, ids| crowd.play(ids, &[Play::new(named("strafe_left")).inertialize(0.1)]),
         &|crowd, ids| crowd.play(ids, &[Play::new(named("walk_back")).inertialize(0.1)]),
