@@ -2,10 +2,11 @@
 
 use bytemuck::Zeroable;
 
-use super::contact::Scene;
+use super::contact::{Contacts, Scene};
 use super::ground::Frame;
 use super::sample::Sampler;
 use super::shown::Shown;
+use super::vector::Vec3;
 use crate::bank::Bank;
 use crate::simd::{MAX_LANES, Scalar, Value, Vec2};
 use crate::skeleton::Limb;
@@ -25,8 +26,9 @@ impl Shown {
         let sampler = &self.sampler(bank);
         let scene = Scene { agents, figure, tables: &bank.joint_tables(), sampler, frame: &Frame::of(agents), world };
         let animated = sampler.limb(scene.tables, figure.chain(limb)?);
-        let bent = scene.contacts().map(|contacts| contacts.limbs[limb as usize]).filter(|bent| bent.lanes.any());
-        let end = bent.map_or(animated.bones[2].position, |bent| bent.end);
+        let contacts = scene.contacts().unwrap_or_else(Contacts::zeroed);
+        let bent = contacts.limbs[limb as usize];
+        let end = if bent.lanes.any() { bent.end } else { animated.bones[2].position - Vec3::up(contacts.drop) };
         let Vec2 { x, z } = scene.frame.in_world(end.plan());
         let y = (end.y * scene.frame.scale).wide() + self.stand.position[1];
         Some([x, y, z].map(|part| part.to_array()[0]))

@@ -58,7 +58,7 @@ impl<'a> Group<'a> {
     /// Those that the user names. Failing that, those that are named as gaits, or else any that measure as one.
     fn gaits(&mut self, args: &ClipArgs) -> Result<Vec<(Raw<'a>, Choice)>> {
         let mut gaits = Vec::new();
-        // The one clip that the user gave needs no telling name.
+        // The one walk that the user gave is taken, whatever else its name says.
         let is_alone = self.raws.len() == 1 && matches!(&args.clips[..], [path] if path.is_file());
         let has_named = self
             .raws
@@ -76,7 +76,7 @@ impl<'a> Group<'a> {
                 _ if insists => Ok(gait::gait(raw, true).map_err(|why| refused("--gait", name, &why))?),
                 _ if !args.gait.is_empty() => Err("--gait names others".to_owned()),
                 _ if !raw.has_feet() => Err("it has no legs".to_owned()),
-                _ if is_alone => gait::gait(raw, false),
+                _ if is_alone && words.is_gait() => gait::gait(raw, false),
                 Some(_) => Err("it is named as some other action".to_owned()),
                 None if !words.is_gait() && (words.is_idle() || has_named && !is_numbered) => {
                     Err("it is not named as a gait".to_owned())

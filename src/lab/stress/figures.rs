@@ -164,7 +164,7 @@ fn check_contact(agent: Agent<'_>, bare: Agent<'_>, joints: &[Joint], authored: 
         let visible = agent.visible();
         let end = Vec3::from(joints[chain.joints.bones[2] as usize].position).as_dvec3();
         let [x, z] = crate::bank::turn([end.x, end.z], visible.heading);
-        let shown = DVec3::from(target.point()) - DVec3::from(visible.position) - DVec3::new(x, end.y, z);
+        let shown = DVec3::new(target.x, target.y, target.z) - DVec3::from(visible.position) - DVec3::new(x, end.y, z);
         let reported = agent.reach_miss(limb).map_or(DVec3::NAN, DVec3::from);
         if !reported.abs_diff_eq(shown, tolerance.into()) {
             return wrong(&format!("the miss of {limb}"), shown.to_string(), reported.to_string());
