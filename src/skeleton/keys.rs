@@ -6,7 +6,6 @@ use std::sync::Arc;
 use glam::{DQuat, DVec3};
 
 use super::{Figure, Joint, Rigid};
-use crate::error::Error;
 
 /// The most that a clip's joints times its keys may come to.
 pub(crate) const MAX_JOINT_KEYS: usize = 1 << 23;
@@ -15,8 +14,9 @@ const STILL: f32 = 1e-5;
 /// Figures whose bones usually point further apart than the angle of this cosine give their joints other axes.
 const SAME_AXES: f64 = 0.85;
 
-pub(crate) fn too_many_joint_keys() -> Error {
-    Error::limit("the skeleton's joints need over 8 million keys together, which is the limit")
+#[cfg(feature = "import")]
+pub(crate) fn too_many_joint_keys() -> crate::Error {
+    crate::Error::limit("the skeleton's joints need over 8 million keys together, which is the limit")
         .with_help("split the take, or export fewer joints")
 }
 

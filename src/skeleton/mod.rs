@@ -4,7 +4,9 @@ mod keys;
 mod limb;
 mod rigid;
 
-pub(crate) use keys::{JointKeys, MAX_JOINT_KEYS, too_many_joint_keys};
+#[cfg(feature = "import")]
+pub(crate) use keys::too_many_joint_keys;
+pub(crate) use keys::{JointKeys, MAX_JOINT_KEYS};
 pub use limb::Limb;
 pub(crate) use limb::{Chain, LimbJoints};
 pub use rigid::Joint;
