@@ -14,7 +14,7 @@
 //! | `scenario` | Scenario files |
 //! | `follow` | Following trajectory files, with `scenario` |
 //! | `sqlite` (default) | JuPedSim's SQLite files, with `follow`; needs a C compiler |
-//! | `lab` | What the benches and stress runs use; no part of the public API |
+//! | `lab` | `Comparison`, and what the benches use, which is no part of the public API |
 //! | `cli` (default) | The binary, with `import`, `scenario`, `follow` and `lab` |
 
 mod error;
@@ -67,6 +67,8 @@ pub use crowd::{
     Inertialization, Instance, Montage, MontageChange, Move, Movement, Offset, OffsetMode, Options, Play, Reach,
     Settings, Space, Spawn, Steer, Step, Teleport, Transform, Warp, Weighted,
 };
+#[cfg(feature = "lab")]
+pub use lab::reference::{Comparison, Mismatch};
 pub use locomotion::Locomotion;
 pub use playback::{Event, EventKind};
 pub use scenario::{Scenario, Scene, Simulation};

@@ -2,24 +2,34 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::time::Instant;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+use super::clip_flags::ClipFlags;
+use super::file_kind::FileKind;
 use super::interrupt::Interrupt;
-use super::{Outcome, console};
+use super::run::{is_scenario, read_input};
+use super::{Outcome, console, paths};
 use crate::error::{Error, Result};
-use crate::lab::stress::{self, Finding, Plan, Report, Violation};
+use crate::lab::stress::{self, Finding, Plan, Report, Subject, Violation};
 use crate::range::{self, MAX_SECONDS};
-use crate::{Backend, Options, Scene};
+use crate::wording::printable;
+use crate::{Backend, Bank, Options, Scene};
 
 const USUAL_SECONDS: f64 = 10.0;
 /// Each agent is held some ten times over, in the twins and in the reference.
 const BYTES_PER_AGENT: usize = 8192;
+/// Shrinking stops after this long, with the smallest scenario so far.
+const SHRINKING: Duration = Duration::from_secs(20);
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub(super) struct Args {
+    /// A scenario (.toml) to run, or a bank or clip files and folders to give random commands [default: random clips]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
     /// Stop after this much wall time [default: 10, unless --frames is given]
     #[arg(long, value_name = "SECONDS")]
     seconds: Option<f64>,
@@ -27,17 +37,26 @@ pub(super) struct Args {
     #[arg(long, value_name = "N", value_parser = super::counts::parse_positive)]
     frames: Option<u64>,
     /// Run a built-in scene, in place of random clips, worlds and commands
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", conflicts_with = "inputs")]
     scene: Option<Scene>,
-    /// How many agents [default: an awkward number for each round]
+    /// How many agents [default: the scenario's, or an awkward number for each round]
     #[arg(long, value_name = "N", value_parser = super::counts::parse_positive)]
     agents: Option<u64>,
     /// The seed of the first round
     #[arg(long, value_name = "N", default_value_t)]
     seed: u64,
+    /// Fail if more than this share of what is compared is borderline
+    #[arg(long, value_name = "SHARE", default_value_t = stress::MOST_BORDERLINE)]
+    max_borderline: f64,
+    /// Where to write the scenario that a violation is shrunk to [default: stress-SEED.toml]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
+    /// How many rounds to run at once [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = "Processor")]
+    jobs: Option<usize>,
     /// Threads for the crowd that the others are compared with [default: one for each core]
     #[arg(long, value_name = "N", help_heading = "Processor")]
     threads: Option<usize>,
@@ -47,21 +66,49 @@ pub(super) struct Args {
     /// Its instructions: auto, scalar, portable, avx2 or avx512. The other back ends are compared with it
     #[arg(long, value_name = "NAME", default_value_t, help_heading = "Processor")]
     backend: Backend,
+    #[command(flatten)]
+    clips: ClipFlags,
+}
+
+/// What the inputs come to.
+#[derive(Default)]
+struct Input {
+    subject: Subject,
+    /// The user's clips, if they come with no scenario.
+    bank: Option<Bank>,
+    /// Every file that was read.
+    sources: Vec<PathBuf>,
 }
 
 impl Args {
-    fn plan(&self) -> Result<Plan> {
-        let agents = self.agents.map(|agents| usize::try_from(agents).unwrap_or(usize::MAX));
-        let count = agents.unwrap_or(0);
-        crate::memory::ensure(count.saturating_mul(BYTES_PER_AGENT), format_args!("{count} agents and their twins"))?;
-        let options = Options::new().backend(self.backend).threads(self.threads.unwrap_or(0));
-        Ok(Plan {
-            seed: self.seed,
-            scene: self.scene,
-            agents,
-            options: options.chunk(self.chunk.unwrap_or(0)),
-            basic: false,
+    fn input(&self) -> Result<Input> {
+        let scenario = read_input(&self.inputs, self.scene, None, &self.clips)?;
+        let (bank, sources) = (scenario.bank().clone(), scenario.sources.clone());
+        Ok(match &self.inputs[..] {
+            [] => Input { subject: self.scene.map(Subject::scene).unwrap_or_default(), ..Input::default() },
+            [path] if is_scenario(path) => Input { subject: Subject::file(scenario, path)?, bank: None, sources },
+            _ => Input { subject: Subject::bank(bank.clone()), bank: Some(bank), sources },
         })
+    }
+
+    fn plan(&self, subject: Subject) -> Result<Plan> {
+        let agents = self.agents.map(|agents| usize::try_from(agents).unwrap_or(usize::MAX));
+        let count = agents.or(subject.agents()).unwrap_or(0);
+        let has_room = |rounds: usize| {
+            let bytes = count.saturating_mul(BYTES_PER_AGENT).saturating_mul(rounds);
+            crate::memory::ensure(bytes, format_args!("{count} agents and their twins"))
+        };
+        let jobs = match self.jobs {
+            Some(jobs) => range::between("--jobs", jobs as f64, 1.0, 1024.0)? as usize,
+            None => {
+                let cores = std::thread::available_parallelism().map_or(1, usize::from);
+                (1..=cores).rfind(|&rounds| has_room(rounds).is_ok()).unwrap_or(1)
+            }
+        };
+        has_room(jobs)?;
+        let options = Options::new().backend(self.backend).threads(self.threads.unwrap_or(0));
+        let options = options.chunk(self.chunk.unwrap_or(0));
+        Ok(Plan { seed: self.seed, subject, agents, frames: self.frames, more_threads: jobs - 1, options })
     }
 
     fn seconds(&self) -> Result<Option<f64>> {
@@ -74,21 +121,76 @@ impl Args {
         seconds.map(|seconds| range::between("--seconds", seconds, 0.0, MAX_SECONDS)).transpose()
     }
 
-    /// The command whose last frame is the violation's.
+    /// The command whose last frame is the violation's. A bank or clips need the settings that they were given, too.
     fn reproduce(&self, violation: &Violation) -> String {
+        let inputs: String = self.inputs.iter().map(|path| format!(" {}", quoted(path))).collect();
         let flags = [
             ("scene", self.scene.map(|scene| scene.to_string())),
             ("agents", self.agents.map(|agents| agents.to_string())),
+        ];
+        let Violation { seed, frame, .. } = violation;
+        format!("rootstep stress{inputs} --seed {seed} --frames {frame}{}{}", spelled(flags), self.processor_flags())
+    }
+
+    fn processor_flags(&self) -> String {
+        spelled([
             ("threads", self.threads.map(|threads| threads.to_string())),
             ("chunk", self.chunk.map(|chunk| chunk.to_string())),
             ("backend", (self.backend != Backend::Auto).then(|| self.backend.to_string())),
-        ];
-        let command = format!("rootstep stress --seed {} --frames {}", violation.seed, violation.frame);
-        flags
-            .into_iter()
-            .filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?)))
-            .fold(command, |all, flag| all + &flag)
+        ])
     }
+
+    /// Shrinks a violation, and writes a scenario that shows it, if there is one.
+    fn write_scenario(
+        &self,
+        plan: &Plan,
+        input: &Input,
+        violation: &Violation,
+        interrupt: &Interrupt,
+    ) -> Result<Option<Written>> {
+        let path = self.output.clone().unwrap_or_else(|| format!("stress-{}.toml", violation.seed).into());
+        let bank_path = std::path::absolute(&path).unwrap_or_else(|_| path.clone()).with_extension("bank");
+        let sources = Vec::from_iter(input.sources.iter().map(PathBuf::as_path));
+        paths::check_outputs(&[(&path, FileKind::Scenario)], &sources)?;
+        if let Some(bank) = &input.bank {
+            paths::check_outputs(&[(&bank_path, FileKind::Bank)], &sources)?;
+            paths::write(&bank_path, bank.as_bytes())?;
+        }
+        let start = Instant::now();
+        let go_on = || start.elapsed() < SHRINKING && !interrupt.asked();
+        let bank = input.bank.as_ref().map(|_| bank_path.to_string_lossy());
+        let Some(shrunk) = stress::shrink(plan, violation, bank.as_deref(), &go_on) else { return Ok(None) };
+        let reproduce =
+            format!("rootstep stress {} --frames {}{}", quoted(&path), shrunk.frames, self.processor_flags());
+        let Finding { check, field, .. } = &violation.finding;
+        let heading = [format!("Shrunk from a violation: {check}, {field}."), reproduce.clone()];
+        let heading: String =
+            heading.iter().map(|line| format!("# {}\n", printable(line).replace('\n', " "))).collect();
+        paths::write(&path, (heading + &shrunk.text).as_bytes())?;
+        let stress::Shrunk { agents, commands, frames, .. } = shrunk;
+        Ok(Some(Written { file: path.display().to_string(), agents, commands, frames, reproduce }))
+    }
+}
+
+fn spelled<const N: usize>(flags: [(&str, Option<String>); N]) -> String {
+    flags.into_iter().filter_map(|(flag, value)| Some(format!(" --{flag} {}", value?))).collect()
+}
+
+/// A path as a shell would take it.
+fn quoted(path: &Path) -> String {
+    let text = path.display().to_string();
+    let is_plain = text.chars().all(|letter| letter.is_alphanumeric() || "/._-".contains(letter));
+    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+/// The scenario file that a violation was shrunk to.
+#[derive(Serialize)]
+struct Written {
+    file: String,
+    agents: u64,
+    commands: u64,
+    frames: u64,
+    reproduce: String,
 }
 
 #[derive(Serialize)]
@@ -104,7 +206,9 @@ struct Summary<'a> {
     refusals: u64,
     compared: u64,
     borderline: u64,
-    features: &'a BTreeMap<&'static str, u64>,
+    max_borderline: f64,
+    at_two_rates: u64,
+    features: BTreeMap<&'static str, u64>,
     violations: Vec<Entry<'a>>,
 }
 
@@ -119,15 +223,16 @@ struct Entry<'a> {
     expected: &'a str,
     actual: &'a str,
     reproduce: String,
+    scenario: Option<&'a Written>,
 }
 
 impl<'a> Summary<'a> {
-    fn new(args: &Args, report: &'a Report, seconds: f64) -> Self {
+    fn new(args: &Args, report: &'a Report, scenario: Option<&'a Written>, seconds: f64) -> Self {
         let entry = |violation: &'a Violation| {
             let Violation { seed, frame, finding: Finding { check, after, agent, field, expected, actual } } =
                 violation;
             let (seed, frame, agent, reproduce) = (*seed, *frame, *agent, args.reproduce(violation));
-            Entry { seed, frame, check, after, agent, field, expected, actual, reproduce }
+            Entry { seed, frame, check, after, agent, field, expected, actual, reproduce, scenario }
         };
         Self {
             seed: args.seed,
@@ -141,7 +246,9 @@ impl<'a> Summary<'a> {
             refusals: report.refusals,
             compared: report.tally.compared,
             borderline: report.tally.borderline,
-            features: &report.tally.features,
+            max_borderline: args.max_borderline,
+            at_two_rates: report.at_two_rates,
+            features: report.tally.features(),
             violations: report.violation.iter().map(entry).collect(),
         }
     }
@@ -158,6 +265,7 @@ impl<'a> Summary<'a> {
             ("commands", format!("{} given, {} bad ones refused", grouped(self.commands), grouped(self.refusals))),
             ("features", if features.is_empty() { "none".to_owned() } else { features.join(", ") }),
             ("reference", format!("{} compared, {} borderline", grouped(self.compared), grouped(self.borderline))),
+            ("frame rate", format!("{} compared at two rates", grouped(self.at_two_rates))),
             ("back ends", self.backends.join(", ")),
         ];
         match self.violations.first() {
@@ -172,30 +280,57 @@ impl<'a> Summary<'a> {
             ]),
             None => rows.push(("violations", "none".to_owned())),
         }
+        if let Some(written) = self.violations.first().and_then(|entry| entry.scenario) {
+            let (agents, commands) = (counted(written.agents, "agent"), counted(written.commands, "command"));
+            rows.push(("shrunk to", format!("{agents}, {commands} and {}", counted(written.frames, "frame"))));
+            rows.push(("reproduce", written.reproduce.clone()));
+        }
         let mut text = String::new();
-        rows.iter().for_each(|(name, value)| _ = writeln!(text, "{name:<12}{value}"));
+        rows.iter().for_each(|(name, value)| _ = writeln!(text, "{name:<12}{}", printable(value)));
         text.trim_end().to_owned()
     }
 }
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
-    let (plan, seconds) = (args.plan()?, args.seconds()?);
+    let seconds = args.seconds()?;
+    let max_borderline = range::between("--max-borderline", args.max_borderline, 0.0, 1.0)?;
+    let input = args.input()?;
+    if let Some(output) = &args.output {
+        if !is_scenario(output) {
+            return Err(Error::argument("the output is a scenario")
+                .at(output.display())
+                .with_help("end the name in .toml"));
+        }
+        paths::check_outputs(
+            &[(output, FileKind::Scenario)],
+            &Vec::from_iter(input.sources.iter().map(PathBuf::as_path)),
+        )?;
+    }
+    let plan = args.plan(input.subject.clone())?;
     let bar = match seconds {
         Some(seconds) => console::progress(seconds.ceil() as u64, "seconds"),
         None => console::progress(args.frames.unwrap_or(0), "frames"),
     };
     let (interrupt, start) = (Interrupt::catch(), Instant::now());
-    let report = stress::run(&plan, |report| {
+    let mut report = stress::run(&plan, &|frames| {
         let elapsed = start.elapsed();
-        bar.set_position(if seconds.is_some() { elapsed.as_secs() } else { report.frames });
-        let in_time = report.frames == 0 || seconds.is_none_or(|seconds| elapsed.as_secs_f64() < seconds);
-        in_time && args.frames.is_none_or(|frames| report.frames < frames) && !interrupt.asked()
+        bar.set_position(if seconds.is_some() { elapsed.as_secs() } else { frames });
+        seconds.is_none_or(|seconds| elapsed.as_secs_f64() < seconds) && !interrupt.asked()
     })?;
+    let elapsed = start.elapsed().as_secs_f64();
     drop(bar);
     if interrupt.asked() {
         console::warn("interrupted: this is the report so far");
     }
-    let summary = Summary::new(args, &report, start.elapsed().as_secs_f64());
+    let written = report.violation.as_ref().and_then(|violation| {
+        let written = args.write_scenario(&plan, &input, violation, &interrupt);
+        if matches!(written, Ok(None)) {
+            console::warn("no scenario file was found that shows the violation");
+        }
+        written.inspect_err(console::report).ok().flatten()
+    });
+    report.limit_borderline(max_borderline, plan.seed);
+    let summary = Summary::new(args, &report, written.as_ref(), elapsed);
     if args.json { console::print_json(&summary) } else { console::print(summary.text()) }?;
     Ok(match report.violation {
         Some(_) => Outcome::Failed,

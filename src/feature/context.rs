@@ -1,7 +1,9 @@
 //! What every block of a step shares, and the stages that a profile divides a step into.
 
+use super::Block;
 use crate::bank::Tables;
 use crate::playback::Sink;
+use crate::store::Mask;
 use crate::world::World;
 
 /// What a profile divides a step into. Reports spell these in lower case.
@@ -27,6 +29,17 @@ pub(crate) enum Stage {
     Attach,
 }
 
+/// A part of a block's step, as it begins.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "lab"), expect(dead_code))]
+pub(crate) struct Part {
+    /// How many have gone before it.
+    pub done: usize,
+    /// The agents that take it, and those of them that have another to come.
+    pub agents: Mask,
+    pub staying: Mask,
+}
+
 /// Watches a step from the threads that run it.
 pub(crate) trait Timer: Send + Sync {
     /// This thread starts a run of blocks.
@@ -34,6 +47,11 @@ pub(crate) trait Timer: Send + Sync {
     /// This thread has spent the time since its last call in `stage`.
     fn lap(&self, stage: Stage);
     fn end_chunk(&self);
+
+    /// A block begins a part. This calls `decide`, which is locomotion, and may look at the block before and after.
+    fn begin_part(&self, block: &mut Block<'_>, _: Part, decide: &dyn Fn(&mut Block<'_>)) {
+        decide(block);
+    }
 }
 
 /// What every block of a step shares.

@@ -33,7 +33,7 @@ mod warp;
 pub(crate) use anchor::Anchor;
 pub(crate) use approach::ApproachRow;
 pub(crate) use check::{Checked, Fault, require};
-pub(crate) use context::{Context, Stage, Timer};
+pub(crate) use context::{Context, Part, Stage, Timer};
 pub(crate) use facing::FacingRow;
 pub(crate) use fall::Fall;
 pub(crate) use feet::PlantedFoot;

@@ -26,6 +26,7 @@ pub use self::simulation::Simulation;
 use crate::bank::Bank;
 use crate::crowd::Crowd;
 use crate::error::{Error, Result};
+use crate::store::AgentId;
 
 const DEFAULT_AGENTS: u64 = 100_000;
 const DEFAULT_FRAMES: u64 = 600;
@@ -70,12 +71,24 @@ struct Usual {
     deltas: bool,
     poses: bool,
     events: Option<usize>,
+    /// The numbers of the only agents to keep, in rising order.
+    only: Option<Arc<[u64]>>,
 }
 
 impl Default for Usual {
     fn default() -> Self {
         let (dt, length) = (vec![1.0 / 60.0], Length::Frames(DEFAULT_FRAMES));
-        Self { agents: DEFAULT_AGENTS, seed: 0, dt, length, coarse: false, deltas: true, poses: true, events: None }
+        Self {
+            agents: DEFAULT_AGENTS,
+            seed: 0,
+            dt,
+            length,
+            coarse: false,
+            deltas: true,
+            poses: true,
+            events: None,
+            only: None,
+        }
     }
 }
 
@@ -145,6 +158,10 @@ trait Script: Debug + Send + Sync {
     fn direct(self: Arc<Self>, bank: &Bank, cast: Cast) -> Result<Box<dyn Director>>;
 }
 
+/// Is shown a crowd just before a file's command and just after it, with the command's place in the file and its agents.
+/// Commands that attach may come several at once.
+pub(crate) type Witness<'a> = &'a mut dyn FnMut(&Crowd, &[usize], &[AgentId]);
+
 /// Sets up one run of a script, and gives its commands. It keeps no state that a step changes.
 trait Director: Debug + Send + Sync {
     /// Gives an empty crowd what no snapshot holds: the world, and the settings of locomotion.
@@ -165,6 +182,32 @@ trait Director: Debug + Send + Sync {
     /// What [`Director::command`] would give, in words.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     fn describe(&self, since: Option<f64>, now: f64) -> Vec<String>;
+    /// The same, before a witness.
+    fn show_commands(
+        &self,
+        crowd: &mut Crowd,
+        roster: &Roster,
+        (since, now): (Option<f64>, f64),
+        _: Witness<'_>,
+    ) -> Result<()> {
+        self.command(crowd, roster, since, now)
+    }
+
+    /// Adds the agents whose times fall after `since` and no later than `now`, unless the roster has them.
+    fn spawn_late(&self, _: &mut Crowd, _: &Roster, _since: f64, _now: f64) -> Result<()> {
+        Ok(())
+    }
+
+    /// What is wrong at the frame at `now`, of all that is expected there. The frame before was at `since`.
+    fn unmet(&self, _: &Crowd, _: &Roster, _since: Option<f64>, _now: f64, _is_last: bool) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// The time at which the last of its expectations is first checked.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    fn last_expectation(&self) -> Option<f64> {
+        None
+    }
 
     /// Whether any agent gets a visual offset.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]

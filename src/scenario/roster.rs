@@ -25,12 +25,17 @@ impl Roster {
         crate::memory::ensure(count.saturating_mul(size_of::<AgentId>()), format_args!("the ids of {count} agents"))?;
         // No crowd has a slot this high, so the id is never valid.
         roster.ids = vec![AgentId::from_bits(u64::MAX); count];
-        for (&number, &id) in crowd.numbers().iter().zip(crowd.ids()) {
-            if let Some(index) = roster.index(number) {
-                roster.ids[index] = id;
+        roster.add(crowd, 0);
+        Ok(roster)
+    }
+
+    /// Finds those that are in the rows from `first` on.
+    pub(super) fn add(&mut self, crowd: &Crowd, first: usize) {
+        for (&number, &id) in crowd.numbers().iter().zip(crowd.ids()).skip(first) {
+            if let Some(index) = self.index(number) {
+                self.ids[index] = id;
             }
         }
-        Ok(roster)
     }
 
     fn index(&self, number: u64) -> Option<usize> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::clock::Clock;
 use super::note::Note;
 use super::roster::Roster;
-use super::{Director, Scenario};
+use super::{Director, Scenario, Witness};
 use crate::bank::Bank;
 use crate::crowd::{Crowd, Options};
 use crate::error::{Error, Result};
@@ -33,6 +33,10 @@ pub struct Simulation {
     /// Where the run stands.
     note: Note,
     end: u64,
+    /// The numbers of the only agents to keep, in rising order.
+    only: Option<Arc<[u64]>>,
+    /// Whether the commands before the next step have been given.
+    has_commanded: bool,
 }
 
 impl Scenario {
@@ -51,6 +55,7 @@ impl Scenario {
         self.check_memory(agents, options)?;
         run.crowd.reserve(agents)?;
         run.director.spawn(&mut run.crowd)?;
+        run.drop_unlisted(0)?;
         run.call_the_roll()?;
         Ok(run)
     }
@@ -111,7 +116,8 @@ impl Scenario {
         let mut crowd = Crowd::with_options(self.bank_at(&note).clone(), options)?;
         let director = Arc::clone(&self.script).direct(&self.bank, note.cast)?;
         director.prepare(&mut crowd)?;
-        Ok(Simulation { bank: crowd.bank().clone(), crowd, director, roster: Roster::default(), note, end })
+        let (roster, only) = (Roster::default(), self.usual.only.clone());
+        Ok(Simulation { bank: crowd.bank().clone(), crowd, director, roster, note, end, only, has_commanded: false })
     }
 }
 
@@ -121,6 +127,37 @@ impl Simulation {
             self.roster = Roster::new(self.director.numbers(), &self.crowd)?;
         }
         Ok(())
+    }
+
+    /// Removes the agents from row `first` on that the scenario leaves out.
+    fn drop_unlisted(&mut self, first: usize) -> Result<()> {
+        let Some(only) = &self.only else { return Ok(()) };
+        let agents = self.crowd.numbers().iter().zip(self.crowd.ids()).skip(first);
+        let unlisted: Vec<_> =
+            agents.filter(|(number, _)| only.binary_search(number).is_err()).map(|(_, &id)| id).collect();
+        self.crowd.despawn(&unlisted)
+    }
+
+    /// Spawns the agents and gives the commands that are due before the next step.
+    fn command(&mut self, witness: Option<Witness<'_>>) -> Result<()> {
+        let (since, now) = (self.note.since, self.time());
+        self.check_bank()?;
+        let first = self.crowd.len();
+        let spawned = self.director.spawn_late(&mut self.crowd, &self.roster, since.unwrap_or(0.0), now);
+        if self.crowd.len() > first {
+            self.drop_unlisted(first)?;
+            self.roster.add(&self.crowd, first);
+        }
+        spawned?;
+        let checksum = self.crowd.bank().checksum();
+        let given = match witness {
+            Some(witness) => self.director.show_commands(&mut self.crowd, &self.roster, (since, now), witness),
+            None => self.director.command(&mut self.crowd, &self.roster, since, now),
+        };
+        if self.crowd.bank().checksum() != checksum {
+            self.bank = self.crowd.bank().clone();
+        }
+        given
     }
 
     /// Refuses a bank of the host's in which the commands would find other clips than they mean.
@@ -171,15 +208,10 @@ impl Simulation {
 
     /// As [`Simulation::step`], but `step` is handed the crowd and `dt`: to time the step alone, or run its chunks.
     pub fn step_with<T>(&mut self, step: impl FnOnce(&mut Crowd, f64) -> Result<T>) -> Result<T> {
-        let now = self.time();
-        self.check_bank()?;
-        let checksum = self.crowd.bank().checksum();
-        let given = self.director.command(&mut self.crowd, &self.roster, self.note.since, now);
-        if self.crowd.bank().checksum() != checksum {
-            self.bank = self.crowd.bank().clone();
+        if !std::mem::take(&mut self.has_commanded) {
+            self.command(None)?;
         }
-        given?;
-        self.note.since = Some(now);
+        self.note.since = Some(self.time());
         let result = step(&mut self.crowd, self.note.clock.dt(self.note.frame))?;
         self.note.frame += 1;
         Ok(result)
@@ -191,6 +223,13 @@ impl Simulation {
             self.step()?;
         }
         Ok(&self.crowd)
+    }
+
+    /// A sentence for each of a file's `[[expect]]` tables that is due at this frame and does not hold.
+    ///
+    /// Ask at every frame: stepping does not check them.
+    pub fn unmet_expectations(&self) -> Vec<String> {
+        self.director.unmet(&self.crowd, &self.roster, self.note.since, self.time(), self.note.frame == self.end)
     }
 
     /// The crowd's snapshot, with the scenario and the frame in its note, for [`Scenario::resume`].
@@ -207,6 +246,26 @@ impl Simulation {
     /// In all shards together, before any were despawned.
     pub(crate) fn total_agents(&self) -> u64 {
         self.note.cast.agents
+    }
+
+    /// In this shard, with those that are yet to be spawned.
+    pub(crate) fn own_agents(&self) -> usize {
+        self.director.numbers().iter().map(|run| (run.end - run.start) as usize).sum()
+    }
+
+    /// Gives the commands of the next step before a witness, and leaves the step itself for later.
+    pub(crate) fn give_commands(&mut self, witness: Witness<'_>) -> Result<()> {
+        self.command(Some(witness))?;
+        self.has_commanded = true;
+        Ok(())
+    }
+
+    pub(crate) fn last_expectation(&self) -> Option<f64> {
+        self.director.last_expectation()
+    }
+
+    pub(crate) fn has_reached(&self, time: f64) -> bool {
+        time <= self.time() + super::clock::GRACE
     }
 
     pub(crate) fn seed(&self) -> u64 {
@@ -239,6 +298,15 @@ impl Simulation {
 
 #[cfg(feature = "cli")]
 impl Scenario {
+    pub(crate) fn frame_times(&self) -> &[f64] {
+        self.given.dt.as_ref().unwrap_or(&self.usual.dt)
+    }
+
+    /// Its agents and its frames.
+    pub(crate) fn size(&self) -> Result<(u64, u64)> {
+        Ok((self.cast(self.usual_cast())?.agents, self.end(&Clock::new(self.frame_times())?, 0)?))
+    }
+
     /// Whether it makes its own room for events.
     pub(crate) fn has_events(&self) -> bool {
         self.usual.events.is_some_and(|capacity| capacity > 0)

@@ -5,7 +5,7 @@
 
 use super::apply::{self, Plan};
 use super::{Scratch, ground, lead, parts, set};
-use crate::feature::{Block, Context, FeatureSet, OffsetRow, Phase, Roles, Stage, Substep};
+use crate::feature::{Block, Context, FeatureSet, OffsetRow, Part, Phase, Roles, Stage, Substep};
 use crate::simd::Lanes;
 use crate::store::Mask;
 
@@ -44,8 +44,10 @@ pub(crate) fn step<L: Lanes>(
     for done in 0.. {
         scratch.substep.agents = going;
         let staying = parts::begin::<L>(&mut scratch.substep, block.features, context, done);
-        if let Some(decide) = decide {
-            decide(block, &scratch.substep);
+        let decide = |block: &mut Block<'_>| decide.iter().for_each(|decide| decide(block, &scratch.substep));
+        match context.timer {
+            Some(timer) => timer.begin_part(block, Part { done, agents: going, staying }, &decide),
+            None => decide(block),
         }
 
         let features = FeatureSet::of(block.features, context.world);

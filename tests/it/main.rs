@@ -44,6 +44,7 @@ mod scenario_control;
 mod scenario_examples;
 mod scenario_file;
 mod scenario_scenes;
+mod scenario_timing;
 mod scenario_walls;
 mod scenario_world;
 #[cfg(unix)]

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use rootstep::lab::reference::{Effect, Mismatch, Reference, Tally};
+use rootstep::lab::reference::{Effect, Mismatch, Reference, State, Tally};
 use rootstep::lab::stress::{random_clips, random_world};
 use rootstep::{
     AgentId, Apply, Attach, Backend, Bank, Blend, Clip, ClipId, ClipSettings, Crowd, Extraction, Montage, Move,
@@ -50,15 +50,15 @@ fn agree(seed: u64, world: &World, starts: &[Start], dts: &[f64], dress: Dress) 
 
     let (reference, mut tally) = (Reference::new(&clips, world), Tally::default());
     for (frame, &dt) in dts.iter().enumerate() {
-        let before = reference.read(&crowd);
-        crowd.step(dt).unwrap();
-        prop_assert_eq!(reference.check_step(&before, dt, &crowd, &mut tally), Ok(()), "frame {}", frame);
+        let mut state = State::default();
+        reference.step(&mut crowd, dt, &mut state).unwrap();
+        prop_assert_eq!(reference.check_step(&state, &crowd, &mut tally), Ok(()), "frame {}", frame);
 
         let (id, by, turn) = ([ids[frame]], [3.0 - dt, 0.0, frame as f64 - 5.0], dt);
         let before = reference.read_some(&crowd, &id);
         crowd.move_by(&id, &[Move::new().by(by).turn(turn)]).unwrap();
         let after = reference.read_some(&crowd, &id);
-        prop_assert_eq!(reference.check_command(&before, &[Effect::Move { by, turn }], &after, &mut tally), Ok(()));
+        prop_assert_eq!(reference.check_command(&before, &[Effect::Move { by, turn }], after, &mut tally), Ok(()));
     }
     prop_assert_eq!(tally.compared as usize, (ids.len() + 1) * dts.len());
     Ok(())
@@ -147,9 +147,9 @@ fn misjudged(speeds: [f64; 2], worlds: [World; 2], dt: f64) -> (Result<(), Misma
     let ids = crowd.spawn([Spawn::new(clip(0))]).unwrap().to_vec();
     crowd.set(&ids, &[Settings::new().radius(0.25)]).unwrap();
     let (reference, mut tally) = (Reference::new(&believed, &worlds[1]), Tally::default());
-    let before = reference.read(&crowd);
-    crowd.step(dt).unwrap();
-    (reference.check_step(&before, dt, &crowd, &mut tally), tally.borderline)
+    let mut state = State::default();
+    reference.step(&mut crowd, dt, &mut state).unwrap();
+    (reference.check_step(&state, &crowd, &mut tally), tally.borderline)
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! Narrow thresholds that the reference must forgive, each beside a fault that it must not.
 
-use rootstep::lab::reference::{Reference, Tally};
+use rootstep::lab::reference::{Reference, State, Tally};
 use rootstep::{
-    Bank, Clip, ClipId, ClipSettings, Crowd, Movement, Options, RootTrack, Settings, Spawn, Terrain, World,
+    Bank, Clip, ClipId, ClipSettings, Crowd, Movement, Options, RootTrack, Settings, Spawn, Teleport, Terrain, World,
 };
 
 fn spawn() -> Spawn {
@@ -27,14 +27,40 @@ fn judged(
     let ids = crowd.spawn([spawn]).unwrap().to_vec();
     crowd.set(&ids, &[settings]).unwrap();
     let (reference, mut tally) = (Reference::new(clips, &believed), Tally::default());
-    let before = reference.read(&crowd);
-    crowd.step(dt).unwrap();
-    let result = reference.check_step(&before, dt, &crowd, &mut tally);
+    let mut state = State::default();
+    reference.step(&mut crowd, dt, &mut state).unwrap();
+    let result = reference.check_step(&state, &crowd, &mut tally);
     (crowd, result.map(|()| tally.borderline > 0).map_err(|mismatch| mismatch.field))
 }
 
 fn is_falling(crowd: &Crowd) -> bool {
     crowd.agents().all(|agent| agent.movement() == Movement::Falling)
+}
+
+#[test]
+fn on_a_sixty_degree_ramp_only_a_stop_at_its_foot_or_a_whole_step_will_do() {
+    // The ramp rises from z = 0.5, and the agent goes a metre.
+    let world = World::new().with_terrain(Terrain::new([0.0, 0.5], 1.0, &[[0.0], [3_f64.sqrt()]]).unwrap());
+    let clips = [glide([0.0, 0.0, 30.0])];
+    let height = |z: f64| world.terrain().unwrap().height(0.0, z);
+    // Judges an engine whose step ends there.
+    let accepts = |y: f64, z: f64| {
+        let mut crowd = Crowd::new(Bank::new(&clips).unwrap());
+        crowd.set_world(world.clone());
+        let ids = crowd.spawn([spawn()]).unwrap().to_vec();
+        let (reference, mut state) = (Reference::new(&clips, &world), State::default());
+        reference.step(&mut crowd, 1.0 / 30.0, &mut state).unwrap();
+        crowd.teleport(&ids, &[Teleport::new().position([0.0, y, z])]).unwrap();
+        reference.check_step(&state, &crowd, &mut Tally::default()).is_ok()
+    };
+    for z in [0.5, 1.0] {
+        assert!(accepts(height(z), z), "{z}");
+    }
+    for z in [0.05, 0.4999, 0.5001, 0.75, 0.9999, 1.0001] {
+        assert!(!accepts(height(z), z), "{z}");
+    }
+    // Each field is that of one outcome, but not of the same one.
+    assert!(!accepts(height(1.0), 0.5));
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod arrays;
 mod bank;
 mod clip;
 mod commands;
+mod comparison;
 mod crowd;
 mod errors;
 mod figure;
@@ -29,6 +30,7 @@ mod _native {
     use crate::{
         bank::Bank,
         clip::{Clip, read_clips},
+        comparison::{Comparison, Mismatch},
         crowd::{Crowd, backends},
         figure::Figure,
         follow::follow,

@@ -1,6 +1,7 @@
 //! `rootstep run`: steps a crowd, records it, and reports its speed, distance and state hash.
 
 mod args;
+mod expectations;
 mod figures;
 mod odometer;
 mod report;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub(super) use self::args::{Args, ScenarioFlags, is_scenario, read_input};
+use self::expectations::Expectations;
 use self::odometer::Odometer;
 use self::report::Report;
 use super::file_kind::FileKind;
@@ -38,6 +40,9 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     }
     files.commit(&simulation)?;
     if args.json { console::print_json(&report) } else { console::print(&report) }?;
+    if !tally.expectations.have_held(&simulation) {
+        return Ok(Outcome::Failed);
+    }
     if simulation.frames_left() == 0 {
         return Ok(Outcome::Success);
     }
@@ -75,8 +80,9 @@ fn set_up(args: &Args) -> Result<Setup> {
         None => scenario.start(args.options())?,
     };
     if args.events.is_some() && !scenario.has_events() {
+        let capacity = EventLog::capacity(simulation.own_agents());
         let crowd = simulation.crowd_mut();
-        crowd.set_options(crowd.options().events(EventLog::capacity(crowd.len())))?;
+        crowd.set_options(crowd.options().events(capacity))?;
     }
     let read_skeletons = || figures::read(&args.inputs, &scenario.sources, &args.clips, simulation.crowd().bank());
     let skeletons = args.recording.has_replay().then(read_skeletons).flatten();
@@ -94,6 +100,7 @@ struct Tally {
     commanding: Duration,
     odometer: Odometer,
     limbs: LimbMeter,
+    expectations: Expectations,
 }
 
 fn play(simulation: &mut Simulation, files: &mut Files, interrupt: &Interrupt) -> Result<Tally> {
@@ -106,12 +113,14 @@ fn play(simulation: &mut Simulation, files: &mut Files, interrupt: &Interrupt) -
         commanding: Duration::ZERO,
         odometer,
         limbs: LimbMeter::new(simulation.total_agents()),
+        expectations: Expectations::default(),
     };
     let (bar, start) = (console::progress(simulation.frames_left(), "frames"), simulation.time());
     loop {
         let last = simulation.frames_left() == 0 || interrupt.asked();
         files.record(Frame { number: simulation.frame(), time: simulation.time(), last }, simulation)?;
         tally.limbs.watch(simulation.crowd());
+        tally.expectations.check(simulation);
         if last {
             return Ok(Tally { seconds: simulation.time() - start, ..tally });
         }

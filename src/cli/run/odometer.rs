@@ -1,5 +1,7 @@
 //! How far agents travel, measured on few enough of them to cost nothing beside a large step.
 
+use std::collections::HashSet;
+
 use crate::crowd::Crowd;
 use crate::store::AgentId;
 
@@ -29,6 +31,14 @@ impl Odometer {
             *before = [x[*row], z[*row]];
             true
         });
+        // While there is room, agents that are spawned later are measured too.
+        if self.sampled < MOST_AGENTS && self.agents.len() < crowd.len() {
+            let known: HashSet<_> = self.agents.iter().map(|&(_, row, _)| row).collect();
+            for row in (0..crowd.len()).filter(|row| !known.contains(row)).take(MOST_AGENTS - self.sampled) {
+                self.agents.push((crowd.ids()[row], row, [x[row], z[row]]));
+                self.sampled += 1;
+            }
+        }
     }
 
     pub(super) fn after_step(&mut self, crowd: &Crowd) {

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use glam::DVec3;
 
+use super::motion::flat;
 use super::rounding::{DOUBLE, SINGLE};
 use super::state::Agent;
 use super::walls::{CLEARANCE, MIN_RADIUS, Wall};
@@ -49,20 +50,23 @@ impl Reference {
         } else {
             [f64::NEG_INFINITY, f64::INFINITY]
         };
+        let moved = flat(to - from).length();
+        let near = self.walls.near(from, radius + error + moved);
         // One that is wedged between two walls may graze them.
-        let touched = self.walls.iter().filter(|wall| wall.away(from).length() < radius + error).count();
+        let touched = near.clone().filter(|(_, wall)| wall.away(from).length() < radius + error).count();
         let error = if touched > 1 { error + CLEARANCE * from.distance(to) } else { error };
-        for (index, wall) in
-            self.walls.iter().enumerate().filter(|(_, wall)| wall.spans(heights) && wall.is_within(radius, to))
-        {
+        for (index, wall) in near.clone().filter(|(_, wall)| wall.spans(heights)) {
             // An agent that is put inside its radius of a wall is not pushed out.
             let (least, distance) = (wall.away(from).length().min(radius), wall.away(to).length());
             if distance < least - error {
                 return Err(Mismatch::new(after.number, format_args!("distance to wall {index}"), least, distance));
             }
         }
+        if near.clone().all(|(_, wall)| wall.away(from).length() > moved) {
+            return Ok(());
+        }
         for (index, pen) in self.pens.iter().enumerate() {
-            let pen = &self.walls[pen.clone()];
+            let pen = &self.walls.all[pen.clone()];
             let (was, is) = (is_inside(pen, from), is_inside(pen, to));
             if was != is && pen.iter().all(|wall| wall.spans(heights) && wall.away(from).length() > MIN_RADIUS / 2.0) {
                 return Err(Mismatch::new(after.number, format_args!("inside ring of walls {index}"), was, is));

@@ -4,13 +4,20 @@
 use glam::{DQuat, DVec3, DVec4};
 
 use super::motion::{Motion, Pose, about_y, turned};
-use super::rounding::{Jitter, SINGLE};
+use super::rounding::SINGLE;
 use crate::clip::{BakedKey, Playback};
 
 /// Times this close to a boundary, in seconds, are on it.
 pub(super) const INSTANT: f64 = 1e-9;
 /// The engine holds a loop's turn as a 32-bit fraction of a turn.
 pub(super) const ANGLE_GRAIN: f64 = 3e-9;
+
+/// Metres and radians of the motion, and the change in any number of the pose.
+pub(super) struct Pace {
+    pub metres: f64,
+    pub radians: f64,
+    pub pose: f64,
+}
 
 pub(super) struct Clip {
     keys: Vec<BakedKey>,
@@ -33,6 +40,8 @@ pub(super) struct Clip {
     pub rise_grain: f64,
     /// The same for each part of `progress`.
     pub progress_grain: [f64; 2],
+    /// The fastest that it changes, for each cycle that it plays.
+    pub fastest: Pace,
 }
 
 impl Clip {
@@ -56,8 +65,12 @@ impl Clip {
         let mut markers: Vec<_> = source.markers.iter().map(|marker| phase(marker.time)).zip(0..).collect();
         let met_again = markers.iter().filter(|&&(phase, _)| end < 1.0 && phase > 0.0 && phase < end);
         markers.extend(met_again.map(|&(phase, index)| (1.0 - phase, index)).collect::<Vec<_>>());
+        let unextracted = source.unextracted.clone().unwrap_or_else(|| keys.clone());
+        let spans = (keys.len() - 1) as f64 / end;
+        let pose = keys.windows(2).chain(unextracted.windows(2)).map(pose_change).fold(0.0, f64::max);
         Self {
-            unextracted: source.unextracted.clone().unwrap_or_else(|| keys.clone()),
+            fastest: Pace { metres: (longest + steepest) * spans, radians: sharpest * spans, pose: pose * spans },
+            unextracted,
             footfalls: footfalls(source, &markers),
             once: still || source.playback == Playback::Once,
             grain: 3e-8 * reach + SINGLE * longest,
@@ -116,15 +129,19 @@ impl Clip {
         if once {
             return (0.0, target.clamp(0.0, 1.0));
         }
-        let loops = (target + self.phases(INSTANT)).floor();
+        let reached = target + self.phases(INSTANT);
+        let loops = if (0.0..1.0).contains(&reached) { 0.0 } else { reached.floor() };
         (loops, (target - loops).max(0.0))
     }
 
-    /// Δ = M(a)⁻¹ · Lⁿ · M(b).
-    pub(super) fn delta(&self, from: f64, loops: f64, to: f64, jitter: &mut Jitter) -> Motion {
+    /// Δ = M(a)⁻¹ · Lⁿ · M(b), where L turns `further` than it should.
+    pub(super) fn delta(&self, from: f64, loops: f64, to: f64, further: f64) -> Motion {
+        if loops == 0.0 {
+            return self.motion(from).until(self.motion(to));
+        }
         let whole = self.motion(1.0);
-        let whole = Motion { yaw: jitter.shake(whole.yaw, ANGLE_GRAIN), ..whole };
-        self.motion(from).inverse().then(whole.power(loops as i64)).then(self.motion(to))
+        let whole = Motion { yaw: whole.yaw + further, ..whole };
+        self.motion(from).until(whole.power(loops as i64).then(self.motion(to)))
     }
 
     /// G, or M·G if the motion is not `extracted`.
@@ -163,6 +180,15 @@ impl Clip {
 
 fn motion(key: &BakedKey) -> Motion {
     Motion { by: DVec3::new(key.x, key.rise, key.z), yaw: key.yaw }
+}
+
+/// The most that any number of a pose, with or without the motion in it, changes between two keys.
+fn pose_change(keys: &[BakedKey]) -> f64 {
+    let (a, b) = (&keys[0], &keys[1]);
+    let position = DVec3::from(a.pose_position);
+    let own = position.distance(b.pose_position.into()) + DVec4::from(a.pose_rotation).distance(b.pose_rotation.into());
+    let carried = motion(a).by.distance(motion(b).by) + (b.yaw - a.yaw).abs() * (1.0 + position.length());
+    own + carried + (b.flying_height - a.flying_height).abs()
 }
 
 fn footfalls(source: &crate::Clip, markers: &[(f64, u32)]) -> Vec<f64> {

@@ -42,8 +42,10 @@ impl Walk<'_> {
             }
             Effect::Smooth => {
                 let pose = self.pose();
+                let error = self.agent.slack.pose;
                 self.obey(Effect::Stay, actual);
                 self.agent.pose = Some(pose);
+                self.agent.slack.pose = error;
             }
         }
     }
@@ -67,7 +69,7 @@ impl Walk<'_> {
             } else if new.phase == 0.0 {
                 // Within an instant of a loop's end is at its start.
                 let clip = &self.reference.clips[old.clip];
-                old.phase = clip.settle(self.jitter.double(old.phase), clip.once).1;
+                old.phase = clip.settle(self.rounding.either_end(old.phase, DOUBLE), clip.once).1;
             }
         }
         if let Some((old, new)) = self.agent.mix.as_mut().zip(actual.mix) {

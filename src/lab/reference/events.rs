@@ -1,6 +1,7 @@
 //! Which seams, ends and markers a stretch of a clip crosses.
 
 use super::clip::{Clip, INSTANT};
+use super::state::Agent;
 use crate::EventKind;
 
 /// An event's kind, clip and marker.
@@ -17,29 +18,61 @@ pub(super) struct Occurrence {
 /// The crossings on the way from one phase to another, in order. `end` is where a one-shot stops; a loop has none.
 pub(super) fn crossed(clip: &Clip, index: usize, from: f64, to: f64, end: Option<f64>) -> Vec<Occurrence> {
     let (instant, forward) = (clip.phases(INSTANT), to > from);
-    let mut marks: Vec<_> =
-        clip.markers.iter().map(|&(phase, marker)| (phase, (EventKind::Marker, index, Some(marker)))).collect();
+    let marks = clip.markers.iter().map(|&(phase, marker)| (phase, (EventKind::Marker, index, Some(marker))));
     // Each with the phase at which it is first met, and how often it is.
     let mut met = Vec::new();
     if let Some(end) = end {
         // At its very start a clip has yet to meet a marker that is there.
         let reached = |phase: f64| if phase <= instant { -1.0 } else { (phase + instant).min(end) };
         let (low, high) = (reached(from.min(to)), reached(from.max(to)));
-        marks.push((if forward { end } else { 0.0 }, (EventKind::End, index, None)));
-        met.extend(marks.into_iter().filter(|&(at, _)| low < at && at <= high).map(|(at, what)| (at, what, 1.0)));
+        let marks = marks.chain([(if forward { end } else { 0.0 }, (EventKind::End, index, None))]);
+        met.extend(marks.filter(|&(at, _)| low < at && at <= high).map(|(at, what)| (at, what, 1.0)));
     } else {
         let seams = if clip.end < 1.0 { &[0.0, 0.5][..] } else { &[0.0] };
-        marks.extend(seams.iter().map(|&phase| (phase, (EventKind::Loop, index, None))));
-        for (at, what) in marks {
-            let [before, after] = [from, to].map(|phase| (phase + instant - at).floor());
+        for (at, what) in marks.chain(seams.iter().map(|&phase| (phase, (EventKind::Loop, index, None)))) {
+            let before = cycles(from + instant - at);
+            let after = cycles(to + instant - at);
             if before != after {
                 met.push((at + before + f64::from(u8::from(forward)), what, (after - before).abs()));
             }
         }
     }
+    if met.is_empty() {
+        return Vec::new();
+    }
     met.sort_by(|a, b| if forward { a.0.total_cmp(&b.0) } else { b.0.total_cmp(&a.0) });
     let tied = |place: usize| place > 0 && (met[place - 1].0 - met[place].0).abs() < 1e-12;
     met.iter().enumerate().map(|(place, &(_, what, count))| Occurrence { what, count, tied: tied(place) }).collect()
+}
+
+/// The floor of a phase, which is nearly always within a cycle of zero.
+fn cycles(phase: f64) -> f64 {
+    if phase.abs() < 1.0 { -f64::from(u8::from(phase < 0.0)) } else { phase.floor() }
+}
+
+/// How many markers and ends lie behind an agent, in its lead clip and its montage.
+pub(super) fn marks_passed(clips: &[Clip], agent: &Agent) -> f64 {
+    let passed = |clip: usize, phase: f64| {
+        let reached = phase + clips[clip].phases(INSTANT);
+        clips[clip].markers.iter().filter(|&&(at, _)| at <= reached).count() + usize::from(clips[clip].end <= reached)
+    };
+    let lead = &agent.layers[0];
+    (passed(lead.clip, lead.phase) + agent.montage.map_or(0, |montage| passed(montage.clip, montage.phase))) as f64
+}
+
+/// Each event of either list, with how often it is in each.
+pub(super) fn counted(first: &[Occurrence], second: &[Occurrence]) -> Vec<(What, [f64; 2])> {
+    let mut counts = Vec::<(What, [f64; 2])>::new();
+    for (list, events) in [first, second].into_iter().enumerate() {
+        for event in events {
+            let place = counts.iter().position(|(what, _)| *what == event.what).unwrap_or_else(|| {
+                counts.push((event.what, [0.0; 2]));
+                counts.len() - 1
+            });
+            counts[place].1[list] += event.count;
+        }
+    }
+    counts
 }
 
 /// Whether the engine gave the same single events as the reference, but in an order that they did not happen in.

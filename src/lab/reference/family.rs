@@ -1,13 +1,13 @@
 //! Stepping an owner with all that is attached to it. An agent alone is a family of one.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-
 use super::Reference;
 use super::clip::{Clip, INSTANT};
 use super::motion::{Motion, flat, turned, wrapped};
-use super::rounding::{DOUBLE, Jitter, SINGLE};
+use super::parts::{Parts, Progress};
+use super::rounding::{DOUBLE, Rounding, SINGLE};
 use super::state::{Agent, Link, Montage};
-use super::step::Walk;
+use super::step::{Asked, Walk};
+use crate::Extraction;
 
 /// The phase of a synced follower's driver, as a step begins.
 #[derive(Clone, Copy)]
@@ -21,20 +21,27 @@ fn playable(rate: f64) -> f64 {
     if rate.abs() < 1e12 { rate } else { 0.0 }
 }
 
-/// Each family's agents, drivers first, in the order of their owners' numbers.
-pub(super) fn families(agents: &[Agent]) -> Vec<Vec<&Agent>> {
-    let by_number: HashMap<_, _> = agents.iter().map(|agent| (agent.number, agent)).collect();
-    let mut families = BTreeMap::<_, Vec<_>>::new();
-    for agent in agents {
-        let chain = std::iter::successors(Some(agent), |agent| by_number.get(&agent.link?.driver).copied());
-        let (depth, owner) = chain.take(agents.len()).enumerate().last().unwrap_or((0, agent));
-        families.entry(owner.number).or_default().push((depth, agent));
-    }
-    let sorted = |mut members: Vec<(usize, &'_ Agent)>| {
-        members.sort_by_key(|&(depth, agent)| (depth, agent.number));
-        members.into_iter().map(|(_, agent)| agent.number).map(|number| by_number[&number]).collect()
-    };
-    families.into_values().map(sorted).collect()
+/// What a member's step has come to.
+#[derive(Clone, Copy, Default)]
+struct Stepped {
+    /// The rate that it played at, and how far that may be out.
+    rate: f64,
+    rate_error: f64,
+    asked: Asked,
+}
+
+/// The row of an agent's owner, and how many links away that is.
+fn owner_of(agents: &[Agent], row: usize) -> (usize, usize) {
+    let chain = std::iter::successors(Some(row), |&row| Some(agents[row].link.as_ref()?.driver_row));
+    chain.take(agents.len()).zip(0..).last().unwrap_or((row, 0))
+}
+
+/// Every follower's row, after its owner's: by owner, and with drivers first.
+pub(super) fn followers(agents: &[Agent]) -> Vec<(usize, usize)> {
+    let rows = (0..agents.len()).filter(|&row| agents[row].link.is_some());
+    let mut followers: Vec<_> = rows.map(|row| (owner_of(agents, row), agents[row].number, row)).collect();
+    followers.sort_unstable();
+    followers.into_iter().map(|((owner, _), _, row)| (owner, row)).collect()
 }
 
 /// A follower's link, and its driver's place in the family.
@@ -79,76 +86,144 @@ fn update_link(agent: &mut Agent, asked: Motion, seconds: f64, drivers_heading: 
 }
 
 /// Tells each owner's warp where its anchor ends the step, if that is known before the owner steps.
-pub(super) fn find_anchors(before: &[Agent], after: &HashMap<u64, &Agent>) -> Vec<Agent> {
-    let has_anchor = |agent: &Agent| agent.link.is_none() && agent.warp.is_some_and(|warp| warp.anchor.is_some());
-    let late_families = families(before).into_iter().filter(|family| has_anchor(family[0]));
-    let late: HashSet<_> = late_families.flatten().map(|agent| agent.number).collect();
-    let mut agents = before.to_vec();
-    for agent in agents.iter_mut().filter(|agent| has_anchor(agent)) {
-        let anchor = agent.warp.as_mut().and_then(|warp| warp.anchor.as_mut());
-        if let Some(anchor) = anchor.filter(|anchor| !late.contains(&anchor.agent)) {
-            anchor.path[1] = after.get(&anchor.agent).map_or(anchor.path[0], |agent| agent.transform());
+pub(super) fn find_anchors(agents: &mut [Agent], end_of: impl Fn(usize) -> Motion) {
+    let anchor_of = |agent: &Agent| Some(agent.warp.as_ref().filter(|_| agent.link.is_none())?.anchor.as_ref()?.row);
+    for row in 0..agents.len() {
+        let Some(anchor_row) = anchor_of(&agents[row]) else { continue };
+        let is_late = anchor_of(&agents[owner_of(agents, anchor_row).0]).is_some();
+        if let Some(anchor) = agents[row].warp.as_mut().and_then(|warp| warp.anchor.as_mut()).filter(|_| !is_late) {
+            anchor.path[1] = end_of(anchor_row);
         }
     }
-    agents
+}
+
+/// Takes up an agent's step where the engine began its last part.
+fn resume(agent: &mut Agent, before: &Agent, progress: &Progress) {
+    let has_events = agent.events.is_some();
+    let (rate, montage_rate) = (agent.rate, agent.montage.map(|montage| montage.rate));
+    agent.copy_state(&progress.agent);
+    if progress.done == 0 {
+        // A decision moves no one.
+        (agent.position, agent.heading) = (before.position, before.heading);
+    }
+    if let Some(warp) = agent.warp.as_mut().filter(|warp| warp.anchor.is_some()) {
+        warp.anchor = before.warp.and_then(|warp| warp.anchor);
+    }
+    if before.is_locked() {
+        agent.rate = rate;
+        agent.montage.iter_mut().zip(montage_rate).for_each(|(montage, rate)| montage.rate = rate);
+    }
+    if before.link.is_some() {
+        agent.link = before.link;
+    }
+    agent.coarse = before.coarse;
+    agent.events = has_events.then(|| progress.events.clone());
 }
 
 impl Reference {
-    pub(super) fn step_family(&self, before: &[&Agent], dt: f64, jitter: &mut Jitter) -> Vec<Agent> {
-        let fresh = |agent: &&Agent| Agent { events: Some(Vec::new()), ..(*agent).clone() };
-        let mut family: Vec<_> = before.iter().map(fresh).collect();
-        let drives = |&index: &usize| before[index].link.is_some_and(|link| link.drives_owner);
-        let driving = (0..family.len()).filter(drives).min_by_key(|&index| before[index].number);
-
-        let phases = self.take_phases(&mut family, jitter);
-        let (mut rates, mut deltas) = (Vec::<f64>::new(), Vec::new());
+    /// Steps a `family`, which is given as copies of the agents `before`. Poses are left out unless it `has_poses`.
+    pub(super) fn step_family(
+        &self,
+        family: &mut [Agent],
+        before: &[&Agent],
+        (dt, parts, has_poses): (f64, &Parts, bool),
+        rounding: &mut Rounding,
+    ) {
+        let drives = |&index: &usize| before[index].link.as_ref().is_some_and(|link| link.drives_owner);
+        let driving = (1..family.len()).filter(drives).min_by_key(|&index| before[index].number);
+        let phases = if family.len() > 1 { self.take_phases(family, rounding) } else { Vec::new() };
+        let (mut alone, mut several) = ([Stepped::default()], Vec::new());
+        let stepped = if family.len() == 1 {
+            &mut alone[..]
+        } else {
+            several.resize(family.len(), Stepped::default());
+            &mut several[..]
+        };
         for index in 0..family.len() {
-            let seconds = family[index].own_seconds(dt);
-            let own_montage = family[index].montage;
-            rates.push(match driver_of(&family, index).zip(phases[index]) {
-                Some(((_, driver), Followed { phase, is_of_montage })) => {
-                    let played = rates[driver] * family[driver].own_seconds(dt);
-                    let cycles = if is_of_montage {
-                        self.montage_phase(&family[driver]).unwrap_or(1.0) - phase
-                    } else {
-                        self.cycles_played(&mut family[driver], phase, played, jitter)
-                    };
-                    let cycles = jitter.shake(cycles, 1e-15);
-                    // It ends for certain in the step in which its driver's does.
-                    let haste = if family[driver].montage.is_none() { 1.0 + 1e-12 } else { 1.0 };
-                    if let Some((montage, clip)) = self.timed_montage(&mut family[index]).filter(|_| is_of_montage) {
-                        montage.rate = playable(cycles.max(0.0) * haste / seconds) * clip.end * clip.cycle;
-                    }
-                    playable(cycles / (Walk::new(self, &mut family[index], jitter).tempo() * seconds))
-                }
-                None => family[index].rate,
+            let own_montage_rate = family[index].montage.map(|montage| montage.rate);
+            let followed = driver_of(family, index).zip(phases.get(index).copied().flatten());
+            let locked = followed.map(|((_, driver), followed)| {
+                self.locked_rate(family, [index, driver], followed, &stepped[driver], dt, rounding)
             });
-            let walk = Walk::new(self, &mut family[index], jitter);
-            deltas.push(Walk { rate: rates[index], held: index == 0 && driving.is_some(), ..walk }.step(seconds));
-            if let Some((montage, own)) = family[index].montage.as_mut().zip(own_montage) {
-                montage.rate = own.rate;
+            let agent = &mut family[index];
+            let progress = parts.of(agent);
+            progress.inspect(|progress| resume(agent, before[index], progress));
+
+            let seconds = agent.own_seconds(dt);
+            let mut walk = Walk::new(self, agent, rounding);
+            (walk.rate, walk.rate_error) = locked.unwrap_or((walk.rate, 0.0));
+            walk.held = index == 0 && driving.is_some();
+            walk.asked = progress.map(|progress| progress.asked).unwrap_or_default();
+            walk.step(seconds, progress.map_or(0, |progress| progress.done));
+            stepped[index] = Stepped { rate: walk.rate, rate_error: walk.rate_error, asked: walk.asked };
+
+            if !agent.moves_itself() {
+                (agent.position, agent.heading) = (before[index].position, before[index].heading);
             }
-            if let Some((_, driver)) = driver_of(&family, index) {
-                update_link(&mut family[index], deltas[index].0, seconds, before[driver].heading);
+            if let Some((montage, own)) = agent.montage.as_mut().zip(own_montage_rate) {
+                montage.rate = own;
+            }
+            if let Some((_, driver)) = driver_of(family, index) {
+                let asked = &stepped[index].asked;
+                family[index].slack.add_movement(&asked.slack);
+                if rounding.is_in_doubt() {
+                    family[index].slack.metres += asked.summing;
+                    family[index].slack.height += asked.summing;
+                }
+                update_link(&mut family[index], asked.motion, seconds, before[driver].heading);
             }
         }
         if let Some(index) = driving {
-            let pushed = self.drive_owner(&mut family, index, deltas[index], jitter);
-            deltas[0].0 = deltas[0].0.plus(pushed);
+            let pushed = self.drive_owner(family, index, &stepped[index].asked, rounding);
+            stepped[0].asked.motion = stepped[0].asked.motion.plus(pushed);
         }
-        place(&mut family);
+        place(family);
 
-        for ((agent, old), (asked, summing)) in family.iter_mut().zip(before).zip(deltas) {
-            let carried = Motion { by: agent.position - old.position, yaw: wrapped(agent.heading - old.heading) };
-            let Motion { by, yaw } = if agent.link.is_some() { carried } else { asked };
-            agent.delta = Some(Motion { by: jitter.planar(by, summing).with_y(jitter.shake(by.y, summing)), yaw });
-            agent.pose = Some(Walk::new(self, agent, jitter).pose());
+        for ((agent, old), Stepped { asked, .. }) in family.iter_mut().zip(before).zip(&*stepped) {
+            let carried = || Motion { by: agent.position - old.position, yaw: wrapped(agent.heading - old.heading) };
+            agent.delta = Some(if agent.link.is_some() { carried() } else { asked.motion });
+            agent.delta_slack = asked.slack;
+            if rounding.is_in_doubt() {
+                agent.delta_slack.metres += asked.summing;
+                agent.delta_slack.height += asked.summing;
+            } else {
+                agent.delta_slack.hops = 0.0;
+            }
+            agent.pose = has_poses.then(|| Walk::new(self, agent, rounding).pose());
         }
-        family
+    }
+
+    /// The rate at which a follower keeps the phase of a driver that has `stepped`, and how far that may be out.
+    fn locked_rate(
+        &self,
+        family: &mut [Agent],
+        [index, driver]: [usize; 2],
+        Followed { phase, is_of_montage }: Followed,
+        stepped: &Stepped,
+        dt: f64,
+        rounding: &mut Rounding,
+    ) -> (f64, f64) {
+        let (cycles, error) = if is_of_montage {
+            (self.montage_phase(&family[driver]).unwrap_or(1.0) - phase, DOUBLE)
+        } else {
+            self.cycles_played(&mut family[driver], phase, stepped, dt, rounding)
+        };
+        let (tempo, tempo_error) = Walk::new(self, &mut family[index], rounding).tempo();
+        // Which way it plays matters, however slowly.
+        let cycles = if cycles.abs() <= error { rounding.either_end(cycles, error) } else { cycles };
+        let seconds = family[index].own_seconds(dt);
+        // It ends for certain in the step in which its driver's does.
+        let haste = if family[driver].montage.is_none() { 1.0 + 1e-12 } else { 1.0 };
+        if let Some((montage, clip)) = self.timed_montage(&mut family[index]).filter(|_| is_of_montage) {
+            montage.rate = playable(cycles.max(0.0) * haste / seconds) * clip.end * clip.cycle;
+        }
+        let rate = playable(cycles / (tempo * seconds));
+        let rate_error = playable((error + cycles.abs() * tempo_error) / (tempo * seconds)).abs();
+        (rate, if rounding.is_in_doubt() { rate_error } else { 0.0 })
     }
 
     /// Puts each follower that keeps a driver's phase there, with no travel, and gives that phase.
-    fn take_phases(&self, family: &mut [Agent], jitter: &mut Jitter) -> Vec<Option<Followed>> {
+    fn take_phases(&self, family: &mut [Agent], rounding: &mut Rounding) -> Vec<Option<Followed>> {
         let mut phases = vec![None; family.len()];
         for (index, followed) in phases.iter_mut().enumerate() {
             let Some((_, driver)) = driver_of(family, index).filter(|(link, _)| link.sync) else { continue };
@@ -163,7 +238,7 @@ impl Reference {
             *followed = Some(Followed { phase, is_of_montage: of_montage.is_some() });
             if clip.cycle > 0.0 {
                 family[index].layers[0].phase = clip.settle(phase, clip.once).1;
-                Walk::new(self, &mut family[index], jitter).align();
+                Walk::new(self, &mut family[index], rounding).align();
             }
         }
         phases
@@ -181,18 +256,36 @@ impl Reference {
         agent.montage.map(|montage| montage.phase / self.clips[montage.clip].end)
     }
 
-    /// The cycles that a driver has played, from the phase `before`, in this many seconds at a rate of 1.
-    fn cycles_played(&self, driver: &mut Agent, before: f64, seconds: f64, jitter: &mut Jitter) -> f64 {
-        let (lead, nominal) = (driver.layers[0], Walk::new(self, driver, jitter).tempo() * seconds);
-        let (cycles, loops) = (lead.phase - before, !self.clips[lead.clip].once || lead.stride.is_some());
-        cycles + if loops { jitter.shake(nominal - cycles, 1e-12).round() } else { 0.0 }
+    /// The cycles that a driver has played from the phase `before`, and how far that may be out.
+    fn cycles_played(
+        &self,
+        driver: &mut Agent,
+        before: f64,
+        stepped: &Stepped,
+        dt: f64,
+        rounding: &mut Rounding,
+    ) -> (f64, f64) {
+        let (lead, seconds) = (driver.layers[0], driver.own_seconds(dt));
+        let clip = &self.clips[lead.clip];
+        let error = DOUBLE + clip.phases(driver.slack.seconds) + 2.0 * driver.slack.strides;
+        let cycles = lead.phase - before;
+        if clip.once && lead.stride.is_none() {
+            return (cycles, error);
+        }
+        // The phases say nothing of whole cycles, but the driver's rate does.
+        let (tempo, tempo_error) = Walk::new(self, driver, rounding).tempo();
+        let nominal = tempo * stepped.rate * seconds;
+        let doubt = 1e-12 + error + nominal.abs() * tempo_error + (tempo * stepped.rate_error * seconds).abs();
+        let loops = (nominal - cycles).round();
+        let left = nominal - cycles - loops;
+        let loops = loops + if rounding.is_positive(left.abs() - 0.5, doubt) { left.signum() } else { 0.0 };
+        (cycles + loops, error + if doubt > 0.5 { doubt } else { 0.0 })
     }
 
     /// Moves the owner so that the follower at `index` makes its own delta, and gives the movement asked of the owner.
-    fn drive_owner(&self, family: &mut [Agent], index: usize, delta: (Motion, f64), jitter: &mut Jitter) -> Motion {
-        let ((Motion { by, yaw }, summing), follower) = (delta, &family[index]);
+    fn drive_owner(&self, family: &mut [Agent], index: usize, delta: &Asked, rounding: &mut Rounding) -> Motion {
+        let (Motion { by, yaw }, summing, follower) = (delta.motion, delta.summing, &family[index]);
         let (arm, slack) = (flat(family[0].position - follower.position), follower.slack);
-        let by = jitter.planar(by, summing).with_y(jitter.shake(by.y, summing * by.y.abs().min(1.0)));
         let asked = Motion { by: by + turned(arm, yaw) - arm, yaw };
         let owner = &mut family[0];
         owner.slack.metres += slack.metres + slack.radians * arm.length() + summing;
@@ -200,9 +293,9 @@ impl Reference {
         owner.slack.radians += slack.radians;
         let authored = Motion { by: flat(asked.by), ..asked };
         if !owner.controlled {
-            Walk::new(self, owner, jitter).push(asked, authored);
-        } else {
-            Walk::new(self, owner, jitter).update_offset(authored, Motion::default(), 0.0);
+            Walk::new(self, owner, rounding).push(asked, authored);
+        } else if owner.extraction != Extraction::Off {
+            Walk::new(self, owner, rounding).update_offset(authored, Motion::default(), 0.0);
         }
         asked
     }

@@ -1,14 +1,14 @@
-//! An agent as a list of named numbers, each with the error that rounding explains.
+//! Two agents compared number by number, each within the error that rounding explains.
 
 use std::fmt;
 
 use glam::{DVec3, DVec4};
 
-use super::Reference;
-use super::events::What;
-use super::motion::{Motion, Pose};
-use super::rounding::{DOUBLE, SINGLE};
-use super::state::{Agent, Plane};
+use super::events::{self, What};
+use super::motion::{Motion, wrapped};
+use super::rounding::{DOUBLE, SINGLE, Slack};
+use super::state::Agent;
+use super::{Mismatch, Reference};
 
 /// Errors that are always allowed. A clock within a nanosecond of a key counts as on it, which accounts for most.
 const METRES: f64 = 1e-7;
@@ -17,8 +17,8 @@ const SECONDS: f64 = 3e-9;
 /// For a number of about 1 that the engine works out in `f32`.
 const UNITS: f64 = 2e-6;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Name {
+#[derive(Clone, Copy)]
+enum Name {
     Plain(&'static str, &'static str),
     OfLayer(usize, &'static str),
     Events(What),
@@ -36,171 +36,265 @@ impl fmt::Display for Name {
     }
 }
 
-/// One number. A field that an agent lacks counts as zero.
+/// A field with its expected and its actual value.
 #[derive(Clone, Copy)]
-pub(super) struct Field {
-    pub name: Name,
-    pub value: f64,
-    pub tolerance: f64,
-    pub is_angle: bool,
+pub(super) struct Difference(Name, f64, f64);
+
+impl Difference {
+    pub(super) fn of(self, agent: u64) -> Mismatch {
+        Mismatch::new(agent, self.0, self.1, self.2)
+    }
 }
 
-struct Fields<'a> {
-    all: Vec<Field>,
-    agent: &'a Agent,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Strictness {
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    Exact,
+    Rounded,
 }
 
-impl Fields<'_> {
-    fn add(&mut self, name: Name, value: f64, tolerance: f64) {
-        self.all.push(Field { name, value, tolerance, is_angle: false });
+type Compared = Result<(), Box<Difference>>;
+
+/// In each pair of values the expected one comes first.
+struct Pair<'a> {
+    reference: &'a Reference,
+    agents: [&'a Agent; 2],
+    slack: &'a Slack,
+    strictness: Strictness,
+    matched: usize,
+}
+
+impl Pair<'_> {
+    #[inline(always)]
+    fn within(&mut self, name: Name, [expected, actual]: [f64; 2], error: f64, tolerance: f64) -> Compared {
+        if error == 0.0 || (error.abs() <= tolerance && self.strictness == Strictness::Rounded) {
+            self.matched += 1;
+            return Ok(());
+        }
+        Err(Box::new(Difference(name, expected, actual)))
     }
 
-    fn exact(&mut self, name: &'static str, value: impl Into<f64>) {
-        self.add(Name::Plain(name, ""), value.into(), 0.0);
+    #[inline(always)]
+    fn number(&mut self, name: Name, values: [f64; 2], tolerance: f64) -> Compared {
+        self.within(name, values, values[1] - values[0], tolerance)
     }
 
-    fn angle(&mut self, group: &'static str, part: &'static str, value: f64, relative: f64) {
-        let tolerance = RADIANS + self.agent.slack.radians + relative * value.abs();
-        self.all.push(Field { name: Name::Plain(group, part), value, tolerance, is_angle: true });
+    #[inline(always)]
+    fn both<T>(&self, read: impl Fn(&Agent) -> T) -> [T; 2] {
+        [read(self.agents[0]), read(self.agents[1])]
+    }
+
+    #[inline(always)]
+    fn exact<T: Into<f64>>(&mut self, name: &'static str, read: impl Fn(&Agent) -> T) -> Compared {
+        self.number(Name::Plain(name, ""), self.both(|agent| read(agent).into()), 0.0)
+    }
+
+    fn angle(&mut self, name: Name, values: [f64; 2], tolerance: f64) -> Compared {
+        self.within(name, values, wrapped(values[1] - values[0]), RADIANS + tolerance)
     }
 
     /// A movement, of which a share `relative` may be lost in storing it.
-    fn motion(&mut self, group: &'static str, yaw: &'static str, motion: Motion, relative: f64) {
-        let (slack, own) = (self.agent.slack, METRES + relative * motion.by.length());
-        self.add(Name::Plain(group, "x"), motion.by.x, own + slack.metres);
-        self.add(Name::Plain(group, "z"), motion.by.z, own + slack.metres);
-        self.add(Name::Plain(group, "y"), motion.by.y, own + slack.height);
-        self.angle(group, yaw, motion.yaw, relative);
+    fn motion(&mut self, group: &'static str, [a, b]: [Motion; 2], relative: f64, slack: &Slack) -> Compared {
+        let own = METRES + relative * a.by.length();
+        self.number(Name::Plain(group, "x"), [a.by.x, b.by.x], own + slack.metres)?;
+        self.number(Name::Plain(group, "z"), [a.by.z, b.by.z], own + slack.metres)?;
+        self.number(Name::Plain(group, "y"), [a.by.y, b.by.y], own + slack.height)?;
+        let name = Name::Plain(group, if group.is_empty() { "heading" } else { "yaw" });
+        self.angle(name, [a.yaw, b.yaw], slack.radians + relative * a.yaw.abs())
     }
 
     /// A part of a transition, or a pose that may show one.
-    fn vector(&mut self, group: &'static str, vector: DVec4) {
-        let shown = self.agent.inertia.map_or(0.0, |inertia| inertia.position[0].length() * self.agent.scale);
-        let tolerance = UNITS * (1.0 + vector.length()) + self.agent.slack.decayed * (vector.length() + shown);
-        for (part, value) in ["x", "y", "z", "w"].into_iter().zip(vector.to_array()) {
-            self.add(Name::Plain(group, part), value, tolerance);
-        }
+    fn vector(&mut self, group: &'static str, [a, b]: [DVec4; 2], magnified: f64) -> Compared {
+        let agent = self.agents[0];
+        let shown = agent.inertia.as_ref().map_or(0.0, |inertia| inertia.position[0].length() * agent.scale);
+        let tolerance = UNITS * (1.0 + a.length()) + self.slack.decayed * (a.length() + shown) + magnified;
+        self.number(Name::Plain(group, "x"), [a.x, b.x], tolerance)?;
+        self.number(Name::Plain(group, "y"), [a.y, b.y], tolerance)?;
+        self.number(Name::Plain(group, "z"), [a.z, b.z], tolerance)?;
+        self.number(Name::Plain(group, "w"), [a.w, b.w], tolerance)
     }
 
-    fn playback(&mut self, reference: &Reference) {
-        let (agent, seconds) = (self.agent, SECONDS + self.agent.slack.seconds);
-        self.exact("layers", agent.layers.len() as f64);
-        for (index, layer) in agent.layers.iter().enumerate() {
+    fn time(&mut self, name: Name, clip: usize, [a, b]: [f64; 2]) -> Compared {
+        let cycle = self.reference.clips[clip].cycle;
+        self.number(name, [a * cycle, b * cycle], SECONDS + self.slack.seconds)
+    }
+
+    fn settings(&mut self) -> Compared {
+        self.exact("rate", |agent| agent.rate)?;
+        self.exact("scale", |agent| agent.scale)?;
+        self.exact("velocity_x", |agent| agent.velocity.x)?;
+        self.exact("velocity_y", |agent| agent.velocity.y)?;
+        self.exact("velocity_z", |agent| agent.velocity.z)?;
+        self.exact("turn_rate", |agent| agent.turn_rate)?;
+        self.exact("radius", |agent| agent.radius)?;
+        self.exact("step_height", |agent| agent.step_height)?;
+        self.exact("time_scale", |agent| agent.time_scale)?;
+        self.exact("has_own_ground", |agent| agent.plane.is_some())?;
+        let [Some(a), Some(b)] = self.both(|agent| agent.plane) else { return Ok(()) };
+        let rounding = DOUBLE * (a.level.abs() + a.slope.length() * self.agents[0].position.length());
+        self.number(Name::Plain("ground", "level"), [a.level, b.level], METRES + rounding)?;
+        self.number(Name::Plain("ground", "slope_x"), [a.slope.x, b.slope.x], 0.0)?;
+        self.number(Name::Plain("ground", "slope_z"), [a.slope.z, b.slope.z], 0.0)
+    }
+
+    fn layers(&mut self) -> Compared {
+        self.exact("layers", |agent| agent.layers.len() as f64)?;
+        let [expected, actual] = self.agents;
+        for (index, (a, b)) in expected.layers.iter().zip(&actual.layers).enumerate() {
             let name = |part| Name::OfLayer(index, part);
-            self.add(name("clip"), layer.clip as f64, 0.0);
-            self.add(name("cycle_time"), layer.phase * reference.clips[layer.clip].cycle, seconds);
-            self.add(name("stride"), layer.stride.map_or(-1.0, |stride| stride.number as f64), 0.0);
-            let weights = [("pose_from", layer.pose_from), ("motion_from", layer.motion_from), ("to", layer.to)];
-            weights
-                .into_iter()
-                .chain([("pace", layer.pace), ("rate", layer.rate)])
-                .for_each(|(part, value)| self.add(name(part), value, 0.0));
+            self.number(name("clip"), [a.clip as f64, b.clip as f64], 0.0)?;
+            self.time(name("cycle_time"), a.clip, [a.phase, b.phase])?;
+            let strides = [a, b].map(|layer| layer.stride.map_or(-1.0, |stride| stride.number as f64));
+            self.number(name("stride"), strides, if self.slack.strides < 0.5 { 0.0 } else { f64::INFINITY })?;
+            self.number(name("pose_from"), [a.pose_from, b.pose_from], 0.0)?;
+            self.number(name("motion_from"), [a.motion_from, b.motion_from], 0.0)?;
+            self.number(name("to"), [a.to, b.to], 0.0)?;
+            self.number(name("pace"), [a.pace, b.pace], 0.0)?;
+            self.number(name("rate"), [a.rate, b.rate], 0.0)?;
         }
-        self.exact("mixing", agent.mix.is_some());
-        if let Some(mix) = agent.mix {
-            self.exact("fading", mix.fade.is_some());
-            self.add(Name::Plain("fade", "left"), mix.fade.map_or(0.0, |[_, left]| left), SECONDS);
-            self.add(Name::Plain("stride", "share"), mix.through, 4.0 * seconds);
-            self.exact("keep_speed", mix.keep[0]);
+        self.exact("mixing", |agent| agent.mix.is_some())?;
+        if let Some((a, b)) = expected.mix.as_ref().zip(actual.mix.as_ref()) {
+            let fades = [a.fade, b.fade];
+            self.number(Name::Plain("fading", ""), fades.map(|fade| fade.is_some().into()), 0.0)?;
+            self.number(Name::Plain("fade", "left"), fades.map(|fade| fade.map_or(0.0, |[_, left]| left)), SECONDS)?;
+            let tolerance = 4.0 * (SECONDS + self.slack.seconds) + self.slack.strides;
+            self.number(Name::Plain("stride", "share"), [a.through, b.through], tolerance)?;
+            self.number(Name::Plain("keep", "speed"), [a.keep[0], b.keep[0]], 0.0)?;
         }
-        self.exact("queued", agent.queued.map_or(-1.0, |clip| clip as f64));
-        self.exact("montage", agent.montage.map_or(-1.0, |montage| montage.clip as f64));
-        if let Some(montage) = agent.montage {
-            self.add(Name::Plain("montage", "time"), montage.phase * reference.clips[montage.clip].cycle, seconds);
-            self.add(Name::Plain("montage", "rate"), montage.rate, DOUBLE * montage.rate);
-            self.exact("gesture", montage.is_gesture);
+        self.exact("queued", |agent| agent.queued.map_or(-1.0, |clip| clip as f64))
+    }
+
+    fn montages(&mut self) -> Compared {
+        let [expected, actual] = self.agents;
+        self.exact("montage", |agent| agent.montage.map_or(-1.0, |montage| montage.clip as f64))?;
+        if let Some((a, b)) = expected.montage.as_ref().zip(actual.montage.as_ref()) {
+            self.time(Name::Plain("montage", "time"), a.clip, [a.phase, b.phase])?;
+            self.number(Name::Plain("montage", "rate"), [a.rate, b.rate], DOUBLE * a.rate)?;
+            self.number(Name::Plain("gesture", ""), [a.is_gesture.into(), b.is_gesture.into()], 0.0)?;
         }
         // One that has all but gone may be there or not.
-        let weight = agent.stopped.map_or(0.0, |stopped| stopped.weight);
-        self.add(Name::Plain("stopped", "weight"), weight, UNITS);
-        if let Some(stopped) = agent.stopped.filter(|stopped| stopped.weight > 1e-3) {
-            self.exact("stopped_montage", stopped.clip as f64);
-            self.add(Name::Plain("stopped", "time"), stopped.phase * reference.clips[stopped.clip].cycle, seconds);
-            self.add(Name::Plain("stopped", "fade_rate"), stopped.fade_rate, UNITS * stopped.fade_rate);
+        let weights = self.both(|agent| agent.stopped.map_or(0.0, |stopped| stopped.weight));
+        self.number(Name::Plain("stopped", "weight"), weights, UNITS)?;
+        if let Some((a, b)) = expected.stopped.as_ref().zip(actual.stopped.as_ref()).filter(|_| weights[0] > 1e-3) {
+            self.number(Name::Plain("stopped", "montage"), [a.clip as f64, b.clip as f64], 0.0)?;
+            self.time(Name::Plain("stopped", "time"), a.clip, [a.phase, b.phase])?;
+            self.number(Name::Plain("stopped", "fade_rate"), [a.fade_rate, b.fade_rate], UNITS * a.fade_rate)?;
         }
+        Ok(())
     }
 
-    fn features(&mut self) {
-        let agent = self.agent;
-        self.exact("inertia", agent.inertia.is_some());
-        if let Some(inertia) = agent.inertia {
-            self.vector("inertia_velocity", inertia.velocity.extend(inertia.turn_rate));
-            self.vector("inertia_position", inertia.position[0].extend(0.0));
-            self.vector("inertia_speed", inertia.position[1].extend(0.0));
-            self.vector("inertia_rotation", inertia.rotation[0]);
-            self.vector("inertia_spin", inertia.rotation[1]);
-        }
-        if let Some(offset) = agent.offset {
-            let (pending, seconds) = offset.pending;
-            self.motion("offset", "yaw", offset.now, 2.0 * SINGLE);
-            self.motion("pending", "yaw", pending, SINGLE);
-            self.add(Name::Plain("pending", "seconds"), seconds, 1e-4 * seconds);
-        }
-        if let Some(height) = agent.height {
-            self.add(Name::Plain("offset", "height"), height.now, METRES + agent.slack.height_offset);
-        }
-        self.exact("anchor", agent.warp.and_then(|warp| warp.anchor).map_or(-1.0, |anchor| anchor.agent as f64));
-        self.exact("warping", agent.warp.is_some());
-        self.exact("warp_begun", agent.warp.is_some_and(|warp| warp.frame.is_some()));
-        self.angle("warp", "frame", agent.warp.and_then(|warp| warp.frame).unwrap_or(0.0), 0.0);
-        self.exact("has_miss", agent.miss.is_some());
-        if let Some(miss) = agent.miss {
-            self.motion("miss", "yaw", miss, SINGLE);
-        }
-        self.exact("driver", agent.link.map_or(-1.0, |link| link.driver as f64));
-        if let Some(link) = agent.link {
-            self.motion("walked", "yaw", link.walked.unwrap_or_default(), DOUBLE);
-            self.add(Name::Plain("attach", "fade_left"), link.fade.map_or(0.0, |[_, left]| left), SECONDS);
-        }
+    fn transform(&mut self) -> Compared {
+        self.motion("", self.both(Agent::transform), 0.0, self.slack)?;
+        self.exact("falling", |agent| agent.fall.is_some())?;
+        let speeds = self.both(|agent| agent.fall.unwrap_or(0.0));
+        self.number(Name::Plain("fall", "speed"), speeds, 1e-7 * (1.0 + speeds[0]) + self.slack.fall)
     }
 
-    fn settings(&mut self) {
-        let agent = self.agent;
-        let DVec3 { x, y, z } = agent.velocity;
-        let names = ["rate", "scale", "velocity_x", "velocity_y", "velocity_z", "turn_rate", "radius", "step_height"];
-        let values = [agent.rate, agent.scale, x, y, z, agent.turn_rate, agent.radius, agent.step_height];
-        names.into_iter().zip(values).for_each(|(name, value)| self.exact(name, value));
-        self.exact("time_scale", agent.time_scale);
-        self.exact("has_own_ground", agent.plane.is_some());
-        if let Some(Plane { level, slope }) = agent.plane {
-            let rounding = DOUBLE * (level.abs() + slope.length() * agent.position.length());
-            self.add(Name::Plain("ground", "level"), level, METRES + rounding);
-            self.exact("ground_slope_x", slope.x);
-            self.exact("ground_slope_z", slope.z);
-        }
+    fn inertia(&mut self) -> Compared {
+        self.exact("inertia", |agent| agent.inertia.is_some())?;
+        let Some((a, b)) = self.agents[0].inertia.as_ref().zip(self.agents[1].inertia.as_ref()) else { return Ok(()) };
+        let names = ["inertia_velocity", "inertia_position", "inertia_speed", "inertia_rotation", "inertia_spin"];
+        let mut parts = names.into_iter().zip(a.parts()).zip(b.parts());
+        parts.try_for_each(|((name, a), b)| self.vector(name, [a, b], self.slack.inertia))
     }
 
-    /// Those outputs that `like` has too.
-    fn outputs(&mut self, like: &Agent) {
-        if let Some((delta, _)) = self.agent.delta.zip(like.delta) {
-            self.motion("delta", "yaw", delta, SINGLE);
+    fn offsets(&mut self) -> Compared {
+        if self.agents.iter().any(|agent| agent.offset.is_some()) {
+            let offsets = self.both(|agent| agent.offset.map(|offset| offset.now).unwrap_or_default());
+            self.motion("offset", offsets, 2.0 * SINGLE, self.slack)?;
+            let [a, b] = self.both(|agent| agent.offset.map(|offset| offset.pending).unwrap_or_default());
+            self.motion("pending", [a.0, b.0], SINGLE, self.slack)?;
+            self.number(Name::Plain("pending", "seconds"), [a.1, b.1], 1e-4 * a.1)?;
         }
-        if let Some((Pose { position, rotation }, other)) = self.agent.pose.zip(like.pose) {
-            self.vector("pose", position.extend(0.0));
-            self.vector("pose_rotation", DVec4::from(rotation) * rotation.dot(other.rotation).signum());
+        let heights = self.both(|agent| agent.height.map_or(0.0, |height| height.now));
+        self.number(Name::Plain("offset", "height"), heights, METRES + self.slack.height_offset)
+    }
+
+    fn warp(&mut self) -> Compared {
+        self.exact("warping", |agent| agent.warp.is_some())?;
+        if let Some((a, b)) = self.agents[0].warp.as_ref().zip(self.agents[1].warp.as_ref()) {
+            let anchors = [a, b].map(|warp| warp.anchor.as_ref().map_or(-1.0, |anchor| anchor.agent as f64));
+            self.number(Name::Plain("anchor", ""), anchors, 0.0)?;
+            self.number(Name::Plain("warp", "begun"), [a.frame.is_some().into(), b.frame.is_some().into()], 0.0)?;
+            let frames = [a.frame.unwrap_or(0.0), b.frame.unwrap_or(0.0)];
+            self.angle(Name::Plain("warp", "frame"), frames, self.slack.radians)?;
         }
-        for event in self.agent.events.iter().filter(|_| like.events.is_some()).flatten() {
-            match self.all.iter_mut().rfind(|field| field.name == Name::Events(event.what)) {
-                Some(field) => field.value += event.count,
-                None => self.add(Name::Events(event.what), event.count, 0.0),
+        self.exact("has_miss", |agent| agent.miss.is_some())?;
+        let [Some(a), Some(b)] = self.both(|agent| agent.miss) else { return Ok(()) };
+        self.motion("miss", [a, b], SINGLE, self.slack)
+    }
+
+    fn link(&mut self) -> Compared {
+        self.exact("driver", |agent| agent.link.as_ref().map_or(-1.0, |link| link.driver as f64))?;
+        let Some((a, b)) = self.agents[0].link.as_ref().zip(self.agents[1].link.as_ref()) else { return Ok(()) };
+        self.motion("walked", [a, b].map(|link| link.walked.unwrap_or_default()), DOUBLE, self.slack)?;
+        let fades = [a, b].map(|link| link.fade.map_or(0.0, |[_, left]| left));
+        self.number(Name::Plain("attach", "fade_left"), fades, SECONDS)
+    }
+
+    /// Those outputs that both have.
+    fn outputs(&mut self) -> Compared {
+        let [expected, actual] = self.agents;
+        if let Some((a, b)) = expected.delta.zip(actual.delta) {
+            let mut slack = expected.delta_slack;
+            slack.add_movement(self.slack);
+            self.motion("delta", [a, b], SINGLE, &slack)?;
+        }
+        if let Some((a, b)) = expected.pose.zip(actual.pose) {
+            let scaled = self.slack.pose * expected.scale;
+            self.vector("pose", [a, b].map(|pose| DVec3::extend(pose.position, 0.0)), scaled)?;
+            let rotations = [DVec4::from(a.rotation) * a.rotation.dot(b.rotation).signum(), b.rotation.into()];
+            self.vector("pose_rotation", rotations, self.slack.pose)?;
+        }
+        match (&expected.events, &actual.events) {
+            (Some(a), Some(b)) if !(a.is_empty() && b.is_empty()) => self.events(a, b),
+            // Within a step the engine's events are not known, but which marks it has passed says the same.
+            (Some(_), None) if self.slack.cycles == 0.0 => {
+                let passed = self.both(|agent| events::marks_passed(&self.reference.clips, agent));
+                self.number(Name::Plain("marks", "passed"), passed, 0.0)
             }
+            _ => Ok(()),
         }
+    }
+
+    fn events(&mut self, expected: &[events::Occurrence], actual: &[events::Occurrence]) -> Compared {
+        let cycles = self.slack.cycles + self.agents[0].delta_slack.cycles;
+        let tolerance = if cycles > 0.0 { 2.0 * (cycles + 1.0) } else { 0.0 };
+        for (what, counts) in events::counted(expected, actual) {
+            // The engine's events are not known part by part, so earlier parts may have taken the wrong side of a hop.
+            let hops = if what.0 == crate::EventKind::Landed { self.agents[0].delta_slack.hops } else { 0.0 };
+            self.number(Name::Events(what), counts, tolerance + hops)?;
+        }
+        let is_in_order = tolerance > 0.0 || !events::out_of_order(expected, actual);
+        self.number(Name::Plain("events", "in_order"), [1.0, is_in_order.into()], 0.0)
+    }
+
+    fn all(&mut self) -> Compared {
+        self.settings()?;
+        self.layers()?;
+        self.montages()?;
+        self.transform()?;
+        self.inertia()?;
+        self.offsets()?;
+        self.warp()?;
+        self.link()?;
+        self.outputs()
     }
 }
 
 impl Reference {
-    /// An agent's fields, causes before their effects, for comparing with those of `like`.
-    pub(super) fn fields(&self, agent: &Agent, like: &Agent) -> Vec<Field> {
-        let mut fields = Fields { all: Vec::with_capacity(96), agent };
-        fields.settings();
-        fields.playback(self);
-        fields.motion("", "heading", agent.transform(), 0.0);
-        fields.exact("falling", agent.fall.is_some());
-        fields.add(Name::Plain("fall", "speed"), agent.fall.unwrap_or(0.0), 1e-7 * (1.0 + agent.fall.unwrap_or(0.0)));
-        fields.features();
-        fields.outputs(like);
-        let events = agent.events.as_deref().zip(like.events.as_deref());
-        fields.exact("events_in_order", !events.is_some_and(|(own, other)| super::events::out_of_order(own, other)));
-        fields.all
+    /// Gives the first field that differs, causes before their effects, and adds those before it to `matched`.
+    pub(super) fn compare(
+        &self,
+        expected: &Agent,
+        actual: &Agent,
+        strictness: Strictness,
+        matched: &mut usize,
+    ) -> Result<(), Difference> {
+        let mut pair =
+            Pair { reference: self, agents: [expected, actual], slack: &expected.slack, strictness, matched: 0 };
+        let result = pair.all();
+        *matched += pair.matched;
+        result.map_err(|difference| *difference)
     }
 }

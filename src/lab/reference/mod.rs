@@ -3,15 +3,14 @@
 //! Thresholds let long runs part, so the two are compared one step at a time, from the crowd's own state.
 //!
 //! ```
-//! use rootstep::lab::reference::Reference;
+//! use rootstep::lab::reference::{Reference, State};
 //! use rootstep::{Bank, Crowd, Spawn};
 //!
 //! let mut crowd = Crowd::new(Bank::builtin());
 //! crowd.spawn([Spawn::new(crowd.bank().find("walk_arc_left")?)])?;
-//! let (reference, mut tally) = (Reference::of(&crowd), Default::default());
-//! let before = reference.read(&crowd);
-//! crowd.step(7.5)?;
-//! assert_eq!(reference.check_step(&before, 7.5, &crowd, &mut tally), Ok(()));
+//! let (reference, mut state) = (Reference::of(&crowd), State::default());
+//! reference.step(&mut crowd, 7.5, &mut state)?;
+//! assert_eq!(reference.check_step(&state, &crowd, &mut Default::default()), Ok(()));
 //! # Ok::<(), rootstep::Error>(())
 //! ```
 
@@ -20,44 +19,60 @@ mod blend;
 mod clip;
 mod command;
 mod compare;
+mod comparison;
 mod events;
 mod family;
 mod fields;
+#[cfg(feature = "cli")]
+mod frame_rate;
 mod ground;
 pub(super) mod joints;
 mod montage;
 mod motion;
 mod offset;
+mod parts;
 mod read;
 mod rounding;
 mod state;
 mod step;
+mod tally;
 mod walls;
 mod warp;
 
-use std::collections::{BTreeMap, HashMap};
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::ops::Range;
+use std::sync::Arc;
 
 use self::clip::Clip;
+pub use self::comparison::Comparison;
+#[cfg(feature = "cli")]
+pub(super) use self::frame_rate::Promises;
 use self::ground::Ground;
-use self::rounding::Jitter;
+use self::parts::Parts;
+use self::rounding::Rounding;
 use self::state::Agent;
 use self::step::Walk;
-use self::walls::Wall;
-use crate::{AgentId, Crowd, Transform, World};
+pub use self::tally::Tally;
+use self::walls::Walls;
+use crate::{AgentId, Crowd, Result, Transform, World};
 
-/// The clips and the world that a crowd is checked in.
+/// The clips and the world that a crowd is checked in. Cloning one is cheap.
+#[derive(Clone)]
 pub struct Reference {
-    clips: Vec<Clip>,
+    clips: Arc<[Clip]>,
     gravity: f64,
-    ground: Option<Ground>,
-    walls: Vec<Wall>,
-    pens: Vec<Range<usize>>,
+    ground: Option<Arc<Ground>>,
+    walls: Arc<Walls>,
+    pens: Arc<[Range<usize>]>,
 }
 
-/// Some agents as they were before a step or a command.
-pub struct State(Vec<Agent>);
+/// Some agents as they were before a step or a command, and how they got on in the step.
+#[derive(Default)]
+pub struct State {
+    agents: Vec<Agent>,
+    dt: f64,
+    parts: Parts,
+}
 
 /// What a command is to do to one agent.
 #[derive(Clone, Copy, Debug)]
@@ -100,6 +115,7 @@ pub enum Effect {
 
 /// A field of an agent that does not have the value that it should.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Mismatch {
     /// The agent's stable number.
     pub agent: u64,
@@ -117,34 +133,30 @@ impl Mismatch {
     }
 }
 
-/// What has been compared so far.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
-    /// Agents' steps and commands that were held to the reference.
-    pub compared: u64,
-    /// Those of them that met a threshold, or something else that magnifies rounding.
-    pub borderline: u64,
-    /// How many agents' steps used each feature.
-    pub features: BTreeMap<&'static str, u64>,
+impl Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "agent {}: {} is {}, but should be {}", self.agent, self.field, self.actual, self.expected)
+    }
 }
 
-impl Tally {
-    fn count(&mut self, agents: usize, borderline: bool) {
-        self.compared += agents as u64;
-        self.borderline += u64::from(borderline);
+/// The first `count` items of a list that only grows, so that its room is used again.
+fn first_of<T: Default>(room: &mut Vec<T>, count: usize) -> &mut [T] {
+    if room.len() < count {
+        room.resize_with(count, T::default);
     }
+    &mut room[..count]
 }
 
 impl Reference {
     /// For a crowd whose bank was made of `clips`. The bank's own tables are then checked too.
     pub fn new(clips: &[crate::Clip], world: &World) -> Self {
-        let walls = Wall::all_of(world);
+        let walls = Walls::new(world);
         Self {
             clips: clips.iter().map(Clip::new).collect(),
             gravity: world.gravity(),
-            ground: read::grid(world).map(|(origin, cell, heights)| Ground { origin, cell, heights }),
-            pens: barriers::pens(&walls),
-            walls,
+            ground: Ground::of(world).map(Arc::new),
+            pens: barriers::pens(&walls.all).into(),
+            walls: Arc::new(walls),
         }
     }
 
@@ -161,49 +173,75 @@ impl Reference {
 
     /// Follows [`Crowd::switch_walls`].
     pub fn switch_wall(&mut self, wall: usize, on: bool) {
-        self.walls[wall].is_on = on;
-    }
-
-    /// Every agent, for [`Reference::check_step`]. Their stable numbers must differ.
-    pub fn read(&self, crowd: &Crowd) -> State {
-        State((0..crowd.len()).map(|row| read::agent(crowd, row)).collect())
+        Arc::make_mut(&mut self.walls).all[wall].is_on = on;
     }
 
     /// Some agents, for [`Reference::check_command`].
     pub fn read_some(&self, crowd: &Crowd, ids: &[AgentId]) -> State {
-        State(ids.iter().filter_map(|&id| crowd.row(id).ok()).map(|row| read::agent(crowd, row)).collect())
+        let rows = ids.iter().filter_map(|&id| crowd.row(id).ok());
+        let mut state = State::default();
+        state.agents.resize_with(rows.clone().count(), Agent::default);
+        state.agents.iter_mut().zip(rows).for_each(|(agent, row)| read::state(agent, crowd, row));
+        state
     }
 
-    /// Checks that a step of `dt` seconds from `before` gives `crowd`, with its outputs and events.
-    ///
-    /// A family with an agent under locomotion is only checked against the walls.
-    pub fn check_step(&self, before: &State, dt: f64, crowd: &Crowd, tally: &mut Tally) -> Result<(), Mismatch> {
-        let after = self.read(crowd).0;
-        let after: HashMap<_, _> = after.iter().map(|agent| (agent.number, agent)).collect();
-        let before = family::find_anchors(&before.0, &after);
-        for family in family::families(&before) {
-            let find = |agent: &&Agent| {
-                after.get(&agent.number).copied().ok_or_else(|| Mismatch::new(agent.number, "exists", true, false))
-            };
-            let actual = family.iter().map(find).collect::<Result<Vec<_>, _>>()?;
-            for feature in family.iter().flat_map(|agent| agent.features()) {
-                *tally.features.entry(feature).or_default() += 1;
+    /// Steps a crowd, and leaves what [`Reference::check_step`] needs in `state`.
+    pub fn step(&self, crowd: &mut Crowd, dt: f64, state: &mut State) -> Result<()> {
+        state.agents.resize_with(crowd.len(), Agent::default);
+        state.agents.iter_mut().enumerate().for_each(|(row, agent)| read::state(agent, crowd, row));
+        state.dt = crate::range::flushed(dt);
+        self.watch(crowd, dt, &mut state.parts)?;
+        family::find_anchors(&mut state.agents, |row| read::transform(crowd, row));
+        Ok(())
+    }
+
+    /// Checks that the step that gave `state` should give `crowd`, with its outputs and events.
+    pub fn check_step(&self, state: &State, crowd: &Crowd, tally: &mut Tally) -> Result<(), Mismatch> {
+        let mut followers = family::followers(&state.agents).into_iter().peekable();
+        let (mut before, mut actual, mut expected) = (Vec::new(), Vec::new(), Vec::new());
+        for owner in (0..state.agents.len()).filter(|&row| state.agents[row].link.is_none()) {
+            before.clear();
+            let own = std::iter::from_fn(|| followers.next_if(|&(of, _)| of == owner)).map(|(_, row)| row);
+            for (index, row) in [owner].into_iter().chain(own).enumerate() {
+                before.push(&state.agents[row]);
+                let agent = &mut first_of(&mut actual, index + 1)[index];
+                read::state(agent, crowd, row);
+                read::add_outputs(agent, crowd, row);
+                tally.count_features(&state.agents[row]);
             }
-            if family.len() > 1 {
-                self.judge(&family, |_| {
-                    let mut placed: Vec<_> = family.iter().map(|&agent| agent.clone()).collect();
-                    family::place(&mut placed);
-                    placed
-                })?;
-            }
-            if family[0].moves_itself() {
-                self.check_barriers(family[0], actual[0], dt)?;
-            }
-            if !family.iter().any(|agent| agent.steered) {
-                tally.count(family.len(), self.judge(&actual, |jitter| self.step_family(&family, dt, jitter))?);
-            }
+            tally.count(before.len(), self.check_family(state, &before, &actual[..before.len()], &mut expected)?);
         }
         Ok(())
+    }
+
+    /// Says whether its step was borderline.
+    fn check_family(
+        &self,
+        state: &State,
+        before: &[&Agent],
+        actual: &[Agent],
+        room: &mut Vec<Agent>,
+    ) -> Result<bool, Mismatch> {
+        if before.len() > 1 {
+            let found: Vec<_> = before.iter().map(|&agent| agent.clone()).collect();
+            self.judge(before, &found, room, |placed, _| family::place(placed))?;
+        }
+        if before[0].moves_itself() {
+            self.check_barriers(before[0], &actual[0], state.dt)?;
+        }
+        let mut is_borderline = false;
+        for progress in before.iter().filter_map(|agent| state.parts.of(agent)) {
+            progress.mismatch.clone().map_or(Ok(()), Err)?;
+            is_borderline |= progress.is_borderline;
+        }
+        let step = (state.dt, &state.parts, actual[0].pose.is_some());
+        is_borderline |= self.judge(before, actual, room, |family, rounding| {
+            for (agent, like) in family.iter_mut().zip(actual) {
+                agent.events = like.events.as_ref().map(|_| Vec::new());
+            }
+            self.step_family(family, before, step, rounding);
+        })?;
+        Ok(is_borderline)
     }
 
     /// Checks that a command with these effects, one for each agent, takes `before` to `after`.
@@ -211,41 +249,42 @@ impl Reference {
         &self,
         before: &State,
         effects: &[Effect],
-        after: &State,
+        mut after: State,
         tally: &mut Tally,
     ) -> Result<(), Mismatch> {
-        let bare = |agent: &Agent| Agent { delta: None, pose: None, events: None, ..agent.clone() };
-        for ((old, &effect), new) in before.0.iter().zip(effects).zip(&after.0) {
-            let (old, mut new) = (bare(old), bare(new));
+        let mut expected = Vec::new();
+        for ((old, &effect), new) in before.agents.iter().zip(effects).zip(&mut after.agents) {
             match effect {
-                Effect::Smooth => new.pose = Some(Walk::new(self, &mut new.clone(), &mut { Jitter::NONE }).pose()),
+                Effect::Smooth => new.pose = Some(Walk::new(self, new, &mut Rounding::exact()).pose()),
                 // Its driver may have moved in the same command. The next step checks where followers are.
                 _ if old.link.is_some() => (new.position, new.heading) = (old.position, old.heading),
-                Effect::Move { .. } | Effect::Advance(_) => self.check_barriers(&old, &new, 0.0)?,
+                Effect::Move { .. } | Effect::Advance(_) => self.check_barriers(old, new, 0.0)?,
                 _ => {}
             }
-            let expect = |jitter: &mut Jitter| {
-                let mut agent = old.clone();
-                Walk::new(self, &mut agent, jitter).obey(effect, &new);
-                vec![agent]
-            };
-            tally.count(1, self.judge(&[&new], expect)?);
+            let is_borderline =
+                self.judge(&[old], std::slice::from_ref(new), &mut expected, |expected, rounding| {
+                    Walk::new(self, &mut expected[0], rounding).obey(effect, new);
+                })?;
+            tally.count(1, is_borderline);
         }
         Ok(())
     }
 
     /// The first field, in the order of agents' numbers, that is not exactly the same in two crowds.
+    #[cfg(feature = "cli")]
     pub(super) fn difference(&self, expected: &Crowd, actual: &Crowd) -> Option<Mismatch> {
-        let [mut expected, actual] = [expected, actual].map(|crowd| self.read(crowd).0);
-        let actual: HashMap<_, _> = actual.iter().map(|agent| (agent.number, agent)).collect();
-        expected.sort_by_key(|agent| agent.number);
-        expected.iter().find_map(|agent| {
-            let Some(other) = actual.get(&agent.number) else {
-                return Some(Mismatch::new(agent.number, "exists", true, false));
-            };
-            let all = compare::paired(&self.fields(agent, other), &self.fields(other, agent));
-            let (field, value) = all.into_iter().find(|(field, value)| field.value != *value)?;
-            Some(Mismatch::new(agent.number, field.name, field.value, value))
+        let read = |crowd: &Crowd, row: usize| {
+            let mut agent = Agent::default();
+            read::state(&mut agent, crowd, row);
+            read::add_outputs(&mut agent, crowd, row);
+            agent
+        };
+        let rows = |crowd: &Crowd| std::collections::BTreeMap::from_iter(crowd.numbers().iter().copied().zip(0..));
+        let others = rows(actual);
+        rows(expected).into_iter().find_map(|(number, row)| {
+            let Some(&other) = others.get(&number) else { return Some(Mismatch::new(number, "exists", true, false)) };
+            let compared = self.compare(&read(expected, row), &read(actual, other), fields::Strictness::Exact, &mut 0);
+            compared.err().map(|difference| difference.of(number))
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::clip::INSTANT;
 use super::motion::{Motion, Pose};
+use super::rounding::SINGLE;
 use super::state::{Montage, Stopped};
 use super::step::Walk;
 
@@ -20,7 +21,11 @@ impl Walk<'_> {
     pub(super) fn play_montage(&mut self, seconds: f64) -> Option<Motion> {
         let mut montage = self.agent.montage?;
         let clip = self.clip(montage.clip);
-        let target = (montage.phase + clip.phases(montage.rate * seconds)).min(clip.end);
+        let mut target = montage.phase + clip.phases(montage.rate * seconds);
+        if target > montage.phase && target < 2.0 {
+            target = self.uncertain(montage.clip, target, 0.0, 1.0).max(montage.phase);
+        }
+        let target = target.min(clip.end);
         self.cross(montage.clip, montage.phase, target, Some(clip.end));
         let motion;
         (motion, montage.phase) = self.play(montage.clip, montage.phase, target, true);
@@ -53,9 +58,8 @@ impl Walk<'_> {
         let Some(montage) = self.agent.montage.take() else { return };
         self.agent.warp.take_if(|_| !montage.is_gesture);
         let weight = self.montage_weight(montage);
-        let weight = self.jitter.single(weight);
         let earlier = self.agent.stopped.map_or(0.0, |stopped| stopped.weight * (1.0 - weight).max(0.0));
-        if fade_out > INSTANT && weight > earlier {
+        if fade_out > INSTANT && self.rounding.is_positive(weight - earlier, SINGLE * (weight + earlier)) {
             let Montage { clip, phase, rate, .. } = montage;
             self.agent.stopped = Some(Stopped { clip, phase, rate, weight, fade_rate: weight / fade_out });
         }
@@ -65,7 +69,7 @@ impl Walk<'_> {
         let Some(mut stopped) = self.agent.stopped else { return };
         let clip = self.clip(stopped.clip);
         stopped.phase = (stopped.phase + clip.phases(stopped.rate * seconds)).min(clip.end);
-        stopped.weight = self.jitter.double(stopped.weight) - stopped.fade_rate * seconds;
+        stopped.weight -= stopped.fade_rate * seconds;
         self.agent.stopped = Some(stopped).filter(|stopped| stopped.weight > WEIGHTLESS);
     }
 
@@ -81,7 +85,7 @@ impl Walk<'_> {
         let live = self.agent.montage.map(|montage| (montage.clip, montage.phase, self.montage_weight(montage)));
         for (clip, phase, weight) in stopped.into_iter().chain(live) {
             let over = self.clip(clip).pose(phase, extracted, self.agent.flying);
-            pose = self.mixed(&[(over, weight), (pose, 1.0 - weight)]);
+            pose = self.mixed([(over, weight), (pose, 1.0 - weight)].into_iter());
         }
         pose
     }

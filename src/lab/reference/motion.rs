@@ -1,12 +1,16 @@
 //! Movements about +Y, and poses.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{PI, TAU};
 
 use glam::{DQuat, DVec3};
 
 /// Positive yaw turns +Z toward +X.
 pub(super) fn turned(vector: DVec3, yaw: f64) -> DVec3 {
-    about_y(yaw) * vector
+    if yaw == 0.0 {
+        return vector;
+    }
+    let (sin, cos) = libm::sincos(yaw);
+    DVec3::new(vector.x * cos + vector.z * sin, vector.y, vector.z * cos - vector.x * sin)
 }
 
 pub(super) fn about_y(yaw: f64) -> DQuat {
@@ -15,7 +19,7 @@ pub(super) fn about_y(yaw: f64) -> DQuat {
 
 /// The same turn, the shorter way.
 pub(super) fn wrapped(angle: f64) -> f64 {
-    libm::remainder(angle, TAU)
+    if angle.abs() <= PI { angle } else { libm::remainder(angle, TAU) }
 }
 
 pub(super) fn flat(vector: DVec3) -> DVec3 {
@@ -39,9 +43,15 @@ impl Motion {
         Self { by: turned(-self.by, -self.yaw), yaw: -self.yaw }
     }
 
+    /// self⁻¹ · other.
+    pub(super) fn until(self, other: Self) -> Self {
+        Self { by: turned(other.by - self.by, -self.yaw), yaw: wrapped(other.yaw - self.yaw) }
+    }
+
     pub(super) fn power(self, times: i64) -> Self {
         match times {
             0 => Self::default(),
+            1 => self,
             ..0 => self.inverse().power(-times),
             _ if times % 2 == 0 => self.then(self).power(times / 2),
             _ => self.then(self.power(times - 1)),

@@ -4,11 +4,11 @@ use std::f64::consts::{LN_2, PI};
 
 use glam::DVec3;
 
-use super::motion::{Motion, flat, turned, wrapped};
+use super::motion::{Motion, turned};
 use super::rounding::SINGLE;
 use super::state::Offset;
 use super::step::Walk;
-use crate::{Extraction, OffsetMode};
+use crate::OffsetMode;
 
 /// Metres a second, below which the auto policy takes an agent to have stopped.
 const STOPPED: f64 = 0.01;
@@ -40,9 +40,7 @@ fn resolved(mode: OffsetMode, usual: OffsetMode, released: bool) -> OffsetMode {
 
 impl Walk<'_> {
     /// Takes a pass into the offset or, under a controller, keeps it for the write-back.
-    pub(super) fn update_offset(&mut self, root: Motion, moved: Motion, seconds: f64) {
-        let extracted = self.agent.extraction != Extraction::Off && !self.held;
-        let authored = if extracted { Motion { by: flat(root.by), ..root } } else { Motion::default() };
+    pub(super) fn update_offset(&mut self, authored: Motion, moved: Motion, seconds: f64) {
         match &mut self.agent.offset {
             Some(_) if self.agent.link.is_some() => {}
             Some(Offset { pending, .. }) if self.agent.controlled => {
@@ -57,10 +55,12 @@ impl Walk<'_> {
     pub(super) fn follow(&mut self, authored: Motion, moved: Motion, seconds: f64) {
         let Some(offset) = self.agent.offset else { return };
         let yaw = self.follow_rotation(&offset, authored.yaw, moved.yaw, seconds);
-        let halfway = offset.now.yaw + wrapped(self.jitter.shake(yaw - offset.now.yaw, SINGLE)) / 2.0;
+        let halfway =
+            offset.now.yaw + self.rounding.wrapped(yaw - offset.now.yaw, SINGLE + self.agent.slack.radians) / 2.0;
         let (o, d) = (offset.now.by, turned(authored.by, halfway));
 
-        let stopped = self.jitter.single(moved.by.length()) <= STOPPED * seconds;
+        let stopped = offset.translation == OffsetMode::Auto
+            && !self.rounding.is_positive(moved.by.length() - STOPPED * seconds, self.agent.slack.metres);
         let released = stopped || self.agent.fall.is_some() || self.agent.montage_moves_it();
         let mode = resolved(offset.translation, OffsetMode::Interpolate, released);
         let m = change(mode, o, d, moved.by);
@@ -68,8 +68,16 @@ impl Walk<'_> {
         if let Some(ratio) = offset.max_speed_ratio {
             by = o + m + (by - o - m).clamp_length_max(ratio * d.length());
         }
-        let error = SINGLE * (o.length() + d.length() + moved.by.length());
-        let by = self.jitter.planar(by, error).clamp_length_max(offset.max_distance);
+        if self.rounding.is_in_doubt() {
+            let slack = &mut self.agent.slack;
+            // A shrinking offset loses what lies along d, and a short d may point any way.
+            let swing = if mode == OffsetMode::LockShrink { 2.0 * o.length() * slack.metres / d.length() } else { 0.0 };
+            slack.metres *= 2.0 + offset.max_speed_ratio.unwrap_or(0.0);
+            slack.metres += swing.min(d.length())
+                + (SINGLE + slack.radians) * d.length()
+                + SINGLE * (o.length() + moved.by.length());
+        }
+        let by = by.clamp_length_max(offset.max_distance);
         self.agent.offset = Some(Offset { now: Motion { by, yaw }, ..offset });
     }
 
@@ -86,11 +94,16 @@ impl Walk<'_> {
     fn follow_rotation(&mut self, offset: &Offset, d: f64, c: f64, seconds: f64) -> f64 {
         let mode = resolved(offset.rotation, OffsetMode::Accumulate, self.agent.montage_moves_it());
         let o = offset.now.yaw;
-        let m = wrapped(self.jitter.single(change(mode, DVec3::X * o, DVec3::X * d, DVec3::X * c).x));
+        if self.rounding.is_in_doubt() {
+            self.agent.slack.radians += SINGLE * (o.abs() + d.abs() + c.abs());
+        }
+        let error = self.agent.slack.radians;
+        let [o, d] = [o, d].map(|angle| self.rounding.wrapped(angle, error));
+        let m = self.rounding.wrapped(change(mode, DVec3::X * o, DVec3::X * d, DVec3::X * c).x, error);
         let yaw = match kept(mode, seconds, offset.rotation_half_life) {
             // Past half a turn it would decay the other way round, so it is held there.
-            Some((old, new)) => self.jitter.single(o * old + m * new).clamp(-PI, PI),
-            None => wrapped(self.jitter.single(o + m)),
+            Some((old, new)) => (o * old + m * new).clamp(-PI, PI),
+            None => self.rounding.wrapped(o + m, error),
         };
         yaw.clamp(-offset.max_angle, offset.max_angle)
     }

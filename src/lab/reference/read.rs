@@ -6,12 +6,11 @@ use glam::{DQuat, DVec3, DVec4};
 
 use super::events::Occurrence;
 use super::motion::{Motion, Pose};
-use super::rounding::Slack;
 use super::state::{
-    Agent, Anchor, HeightOffset, Inertia, Layer, Link, Mix, Montage, Offset, Plane, Stopped, Stride, Warp,
+    Agent, Anchor, Decision, HeightOffset, Inertia, Layer, Link, Mix, Montage, Offset, Plane, Stopped, Stride, Warp,
 };
-use crate::feature::{self, WarpRow};
-use crate::{Apply, Bank, ClipId, Crowd, Heading, Movement};
+use crate::feature::{self, AgentSettings, Block, FeatureTables, OffsetRow, WarpRow};
+use crate::{AgentId, Bank, ClipId, Crowd, Event, Extraction, Heading, OffsetMode};
 
 fn vector(x: f32, y: f32, z: f32) -> DVec3 {
     DVec3::new(x.into(), y.into(), z.into())
@@ -29,86 +28,172 @@ fn phase(bank: &Bank, clip: i32, clock: f64) -> f64 {
     clock / bank.view(ClipId(clip)).track().length()
 }
 
-pub(super) fn agent(crowd: &Crowd, row: usize) -> Agent {
-    let (agent, bank) = (crowd.at(row), crowd.bank());
-    let (tables, index) = agent.features();
-    let driver = agent.driver().and_then(|driver| crowd.agent(driver).ok());
-    let warped = if tables.montage.moves(index) { agent.clip().0 } else { crowd.store.columns.clip[row] };
-    Agent {
-        number: agent.number(),
-        position: agent.position().into(),
-        heading: agent.heading().radians(),
-        rate: agent.rate(),
-        time_scale: agent.time_scale(),
-        coarse: crowd.options() == crowd.options().coarse(true),
-        layers: layers(crowd, row),
-        mix: tables.mix.get(index).map(mix),
-        queued: agent.queued().map(|clip| clip.index() as usize),
-        scale: agent.scale(),
-        velocity: agent.velocity().into(),
-        turn_rate: agent.turn_rate(),
-        extraction: agent.extraction(),
-        controlled: agent.apply() == Apply::Controller,
-        flying: matches!(agent.movement(), Movement::Flying | Movement::Free),
-        free: agent.movement() == Movement::Free,
-        fall: tables.fall.get(index).map(|fall| fall.speed),
-        radius: agent.radius(),
-        step_height: agent.step_height(),
-        plane: tables
-            .ground
-            .get(index)
-            .map(|row| Plane { level: row.level, slope: vector(row.slope_x, 0.0, row.slope_z) }),
-        inertia: tables.inertia.get(index).map(inertia),
-        montage: tables.montage.get(index).map(|row| montage(bank, row)),
-        stopped: tables.stopped.get(index).map(|row| stopped(bank, row)),
-        offset: offset(agent),
-        height: tables.height.get(index).map(height),
-        warp: tables.warp.get(index).map(|row| warp(row, anchor(crowd, agent), |clock| phase(bank, warped, clock))),
-        miss: agent.warp_miss().map(|miss| Motion { by: miss.translation.into(), yaw: miss.yaw }),
-        link: tables.link.get(index).zip(driver).map(|(row, driver)| link(row, driver.number())),
-        steered: agent.is_steered(),
-        facing: tables.facing.has(index),
-        approaching: agent.is_approaching(),
-        delta: agent.delta().map(|delta| Motion { by: delta.translation.into(), yaw: delta.yaw }),
-        pose: agent.pose().map(|[x, y, z, rotation @ ..]| Pose {
-            position: vector(x, y, z),
-            rotation: DQuat::from_array(rotation.map(f64::from)),
-        }),
-        events: events(crowd, agent.number()),
-        slack: Slack::default(),
+/// What the columns hold of an agent.
+struct Core {
+    id: u64,
+    number: u64,
+    position: [f64; 3],
+    heading: i32,
+    clip: i32,
+    clock: f64,
+    rate: f64,
+}
+
+macro_rules! core_of {
+    ($columns:expr, $at:expr) => {
+        Core {
+            id: $columns.id[$at],
+            number: $columns.number[$at],
+            position: [$columns.x[$at], $columns.y[$at], $columns.z[$at]],
+            heading: $columns.heading[$at],
+            clip: $columns.clip[$at],
+            clock: $columns.clock[$at],
+            rate: $columns.rate[$at],
+        }
+    };
+}
+
+/// Reads an agent between steps, without the outputs of the last.
+pub(super) fn state(agent: &mut Agent, crowd: &Crowd, row: usize) {
+    let (tables, index) = crowd.store.features_of(row);
+    own_state(agent, crowd.bank(), core_of!(crowd.store.columns, row), tables, index);
+    agent.coarse = crowd.options().coarse;
+    if let Some((link, row)) = agent.link.as_mut().zip(tables.link.get(index)) {
+        link.driver_row = crowd.slots.checked_row(row.driver);
+        link.driver = crowd.numbers()[link.driver_row];
+    }
+    if let Some((anchor, row)) = agent.warp.as_mut().and_then(|warp| warp.anchor.as_mut()).zip(tables.anchor.get(index))
+    {
+        anchor.row = crowd.slots.checked_row(row.agent);
+        anchor.agent = crowd.numbers()[anchor.row];
+        anchor.path = [transform(crowd, anchor.row); 2];
     }
 }
 
+/// Adds what the last step gave to an agent's state.
+pub(super) fn add_outputs(agent: &mut Agent, crowd: &Crowd, row: usize) {
+    let read = crowd.at(row);
+    agent.delta = read.delta().map(|delta| Motion { by: delta.translation.into(), yaw: delta.yaw });
+    agent.pose = read.pose().map(|[x, y, z, rotation @ ..]| Pose {
+        position: vector(x, y, z),
+        rotation: DQuat::from_array(rotation.map(f64::from)),
+    });
+    agent.events = events(crowd, agent);
+}
+
+/// Reads an agent between two parts of a step. A block knows no other agent, and a link changes only as the step ends.
+pub(super) fn in_step(agent: &mut Agent, bank: &Bank, block: &Block<'_>, index: usize) {
+    own_state(agent, bank, core_of!(block.columns, index), block.features, index);
+    if let Some(link) = &mut agent.link {
+        (link.walked, link.fade) = (None, None);
+    }
+}
+
+/// The sum of what an agent has asked for in a step's parts, if the crowd writes that.
+pub(super) fn delta_so_far(block: &Block<'_>, index: usize) -> Option<Motion> {
+    let [x, y, z, yaw] = block.columns.deltas.as_ref()?.each_ref().map(|column| column[index]);
+    (!block.features.link.has(index)).then(|| Motion { by: vector(x, y, z), yaw: yaw.into() })
+}
+
+pub(super) fn transform(crowd: &Crowd, row: usize) -> Motion {
+    let agent = crowd.at(row);
+    Motion { by: agent.position().into(), yaw: agent.heading().radians() }
+}
+
+#[inline(always)]
+fn own_state(agent: &mut Agent, bank: &Bank, core: Core, tables: &FeatureTables, index: usize) {
+    let settings = tables.settings.get(index).unwrap_or_default();
+    let has_mode = |mode: i32| settings.modes & mode != 0;
+    let extractions = [
+        (AgentSettings::OFF, Extraction::Off),
+        (AgentSettings::IGNORE, Extraction::Ignore),
+        (AgentSettings::MONTAGES_ONLY, Extraction::MontagesOnly),
+    ];
+    let montage = tables.montage.get(index).map(|row| montage(bank, row));
+    let warped = montage.filter(|montage| !montage.is_gesture).map_or(core.clip, |montage| montage.clip as i32);
+    let fall = tables.fall.get(index).map(|fall| fall.speed);
+    agent.slot = AgentId::from_bits(core.id).slot() as usize;
+    agent.number = core.number;
+    agent.position = core.position.into();
+    agent.heading = Heading(core.heading).radians();
+    agent.rate = core.rate;
+    agent.time_scale = settings.time_scale.into();
+    agent.coarse = false;
+    layers(&mut agent.layers, bank, &core, tables, index);
+    agent.mix = tables.mix.get(index).map(mix);
+    agent.queued = tables.queue.get(index).map(|queue| queue.clip as usize);
+    agent.scale = settings.scale.into();
+    agent.velocity = vector(settings.velocity_x, settings.velocity_y, settings.velocity_z);
+    agent.turn_rate = settings.turn_rate.into();
+    agent.extraction =
+        extractions.iter().find(|(mode, _)| has_mode(*mode)).map_or(Extraction::Everything, |found| found.1);
+    agent.controlled = has_mode(AgentSettings::CONTROLLER);
+    agent.flying = fall.is_none() && has_mode(AgentSettings::FLYING);
+    agent.free = fall.is_none() && has_mode(AgentSettings::FREE);
+    agent.fall = fall;
+    agent.radius = settings.radius.into();
+    agent.step_height = settings.step_height.into();
+    agent.plane =
+        tables.ground.get(index).map(|row| Plane { level: row.level, slope: vector(row.slope_x, 0.0, row.slope_z) });
+    agent.inertia = tables.inertia.get(index).map(inertia);
+    agent.montage = montage;
+    agent.stopped = tables.stopped.get(index).map(|row| stopped(bank, row));
+    agent.offset = tables.offset.get(index).map(|row| offset(row, tables, index));
+    agent.height = tables.height.get(index).map(height);
+    agent.warp = (tables.warp.get(index))
+        .map(|row| warp(row, tables.anchor.get(index).map(anchor), |clock| phase(bank, warped, clock)));
+    agent.miss = tables.miss.get(index).map(|miss| motion(miss.x, miss.y, miss.z, miss.yaw));
+    agent.link = tables.link.get(index).map(link);
+    agent.steered = tables.steer.has(index);
+    agent.facing = tables.facing.has(index);
+    agent.approaching = tables.approach.has(index);
+    agent.decision = tables.steer.get(index).map_or_else(Decision::default, |row| Decision {
+        turn_rate: row.turn_rate.into(),
+        velocity: vector(row.code_x, 0.0, row.code_z),
+        slip: tables.facing.get(index).map_or(0.0, |facing| Heading(facing.slip).radians()),
+        stretch: tables.approach.get(index).map_or(0.0, |approach| f64::from(approach.stretch) - 1.0),
+    });
+    agent.clear_outputs();
+}
+
+pub(super) fn has_events(crowd: &Crowd) -> bool {
+    crowd.options() != crowd.options().events(0)
+}
+
 /// An agent's events, unless some of them may have been lost.
-fn events(crowd: &Crowd, number: u64) -> Option<Vec<Occurrence>> {
+fn events(crowd: &Crowd, &Agent { slot, number, .. }: &Agent) -> Option<Vec<Occurrence>> {
     let all = crowd.events();
     let complete = crowd.events_lost() == 0 || all.last().is_some_and(|last| last.number > number);
     let own = all[all.partition_point(|event| event.number < number)..].iter();
-    let own = own.take_while(|event| event.number == number).map(|event| Occurrence {
+    let own = own.take_while(|event| event.number == number).filter(|event| event.agent.slot() as usize == slot);
+    let occurrence = |event: &Event| Occurrence {
         what: (event.kind, event.clip.index() as usize, event.marker),
         count: event.count as f64,
         tied: false,
-    });
-    let looked_for = crowd.options() != crowd.options().events(0);
-    (looked_for && complete).then(|| own.collect())
+    };
+    (complete && has_events(crowd)).then(|| own.map(occurrence).collect())
 }
 
-fn layers(crowd: &Crowd, row: usize) -> Vec<Layer> {
-    let bank = crowd.bank();
-    let (tables, index) = crowd.store.features_of(row);
-    let alone = feature::Layer::alone(crowd.store.columns.clip[row], crowd.store.columns.clock[row]);
+fn layers(all: &mut Vec<Layer>, bank: &Bank, core: &Core, tables: &FeatureTables, index: usize) {
     let layer = |row: feature::Layer| Layer {
         clip: row.clip as usize,
         phase: phase(bank, row.clip, row.clock),
         pace: row.pace.into(),
         rate: row.rate.into(),
-        stride: (bank.tables().strides.get(row.stride as usize))
+        stride: usize::try_from(row.stride)
+            .ok()
+            .and_then(|stride| bank.tables().strides.get(stride))
             .map(|stride| Stride { by_footfalls: stride.count > 1, number: stride.ordinal.into() }),
         pose_from: row.from.into(),
         motion_from: row.motion_from.into(),
         to: row.to.into(),
     };
-    tables.mix.items(index).chain((!tables.mix.has(index)).then_some(alone)).map(layer).collect()
+    all.clear();
+    if tables.mix.has(index) {
+        all.extend(tables.mix.items(index).map(layer));
+    } else {
+        all.push(layer(feature::Layer::alone(core.clip, core.clock)));
+    }
 }
 
 fn mix(row: feature::Mix) -> Mix {
@@ -161,19 +246,18 @@ fn height(row: feature::HeightOffset) -> HeightOffset {
     HeightOffset { now: row.y.into(), half_life: LN_2 / f64::from(row.decay), max: row.max.into() }
 }
 
-fn anchor(crowd: &Crowd, agent: crate::Agent<'_>) -> Option<Anchor> {
-    let (tables, index) = agent.features();
-    let row = tables.anchor.get(index)?;
-    let anchor = crowd.agent(row.agent).ok()?;
-    let transform = Motion { by: anchor.position().into(), yaw: anchor.heading().radians() };
+/// Its path is the one that the engine has noted, which holds only within a step.
+fn anchor(row: feature::Anchor) -> Anchor {
+    let start = Motion { by: DVec3::new(row.from_x, row.from_y, row.from_z), yaw: Heading(row.from_heading).radians() };
+    let moved = Motion { by: DVec3::new(row.by_x, row.by_y, row.by_z), yaw: Heading(row.by_heading).radians() };
     let target = Motion { by: DVec3::new(row.x, row.y, row.z), yaw: Heading(row.heading).radians() };
-    Some(Anchor { agent: anchor.number(), target, path: [transform; 2] })
+    Anchor { agent: 0, row: 0, target, path: [start, start.plus(moved)] }
 }
 
-fn offset(agent: crate::Agent<'_>) -> Option<Offset> {
-    let ((tables, index), [translation, rotation]) = (agent.features(), agent.offset_modes());
-    let (row, pending) = (tables.offset.get(index)?, tables.pending.get(index).unwrap_or_default());
-    Some(Offset {
+fn offset(row: OffsetRow, tables: &FeatureTables, index: usize) -> Offset {
+    let [translation, rotation] = [row.modes, row.modes >> OffsetRow::ROTATION].map(OffsetMode::from_bits);
+    let pending = tables.pending.get(index).unwrap_or_default();
+    Offset {
         now: motion(row.x, 0.0, row.z, row.yaw),
         translation,
         rotation,
@@ -183,7 +267,7 @@ fn offset(agent: crate::Agent<'_>) -> Option<Offset> {
         max_angle: f64::from(row.max_yaw) * TAU / (1_u64 << 32) as f64,
         max_speed_ratio: limit(row.max_speed_ratio),
         pending: (motion(pending.x, 0.0, pending.z, pending.yaw), pending.seconds.into()),
-    })
+    }
 }
 
 fn warp(row: WarpRow, anchor: Option<Anchor>, phase: impl Fn(f64) -> f64) -> Warp {
@@ -199,11 +283,12 @@ fn warp(row: WarpRow, anchor: Option<Anchor>, phase: impl Fn(f64) -> f64) -> War
     }
 }
 
-fn link(row: feature::Link, driver: u64) -> Link {
+fn link(row: feature::Link) -> Link {
     let walked =
         Motion { by: DVec3::new(row.walked_x, row.walked_y, row.walked_z), yaw: Heading(row.walked_yaw).radians() };
     Link {
-        driver,
+        driver: 0,
+        driver_row: 0,
         offset: motion(row.x, row.y, row.z, row.yaw),
         sync: row.flags & feature::Link::SYNC != 0,
         drives_owner: row.flags & feature::Link::DRIVES_OWNER != 0,
@@ -211,11 +296,4 @@ fn link(row: feature::Link, driver: u64) -> Link {
         gap: motion(row.gap_x, row.gap_y, row.gap_z, row.gap_yaw),
         fade: (row.fade_left > 0.0).then(|| [1.0 / f64::from(row.fade_rate), row.fade_left]),
     }
-}
-
-/// A terrain's grid: its origin, its cell size, and its heights by row.
-pub(super) fn grid(world: &crate::World) -> Option<([f64; 2], f64, Vec<Vec<f64>>)> {
-    let field = world.field()?;
-    let rows = field.heights.chunks(field.stride()).map(|row| row.iter().copied().map(f64::from).collect());
-    Some((field.origin, field.cell, rows.collect()))
 }

@@ -7,8 +7,10 @@ use super::motion::{Motion, Pose};
 use super::rounding::Slack;
 use crate::{Extraction, OffsetMode};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Agent {
+    /// The slot of its id, which no other agent has.
+    pub slot: usize,
     pub number: u64,
     pub position: DVec3,
     pub heading: f64,
@@ -48,12 +50,28 @@ pub(super) struct Agent {
     /// Whether it is steered with a heading to keep.
     pub facing: bool,
     pub approaching: bool,
+    pub decision: Decision,
 
     /// What the last step gave, where the crowd writes it.
     pub delta: Option<Motion>,
     pub pose: Option<Pose>,
     pub events: Option<Vec<Occurrence>>,
     pub slack: Slack,
+    /// What its delta may be out by besides: the errors of a step's earlier parts.
+    pub delta_slack: Slack,
+}
+
+/// What locomotion has decided for a part of a step, besides what to play.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Decision {
+    /// Radians a second, on top of the clips' and the host's.
+    pub turn_rate: f64,
+    /// The velocity of an agent that its gaits do not move.
+    pub velocity: DVec3,
+    /// The radians by which its gaits' travel is turned.
+    pub slip: f64,
+    /// The share by which an approach lengthens its strides.
+    pub stretch: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -125,6 +143,12 @@ pub(super) struct Inertia {
 }
 
 impl Inertia {
+    /// The velocity with the turn rate, the position and its speed, and the rotation and its spin.
+    pub(super) fn parts(&self) -> [DVec4; 5] {
+        let ([position, speed], [rotation, spin]) = (self.position, self.rotation);
+        [self.velocity.extend(self.turn_rate), position.extend(0.0), speed.extend(0.0), rotation, spin]
+    }
+
     pub(super) fn turn(&self) -> DQuat {
         DQuat::from_vec4((DVec4::W + self.rotation[0]).normalize())
     }
@@ -208,8 +232,9 @@ pub(super) struct Warp {
 /// The agent in whose frame a warp's target is given.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Anchor {
-    /// Its stable number.
+    /// Its stable number, and its row.
     pub agent: u64,
+    pub row: usize,
     pub target: Motion,
     /// Its transforms at the two ends of the step.
     pub path: [Motion; 2],
@@ -217,8 +242,9 @@ pub(super) struct Anchor {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Link {
-    /// The driver's stable number.
+    /// The driver's stable number, and its row.
     pub driver: u64,
+    pub driver_row: usize,
     pub offset: Motion,
     pub sync: bool,
     pub drives_owner: bool,
@@ -239,10 +265,69 @@ impl Link {
     }
 }
 
+/// Most agents lack most features, and copying the room for one costs as much as the rest of a plain step.
+#[inline(always)]
+fn copy<T: Copy>(to: &mut Option<T>, from: &Option<T>) {
+    if to.is_some() || from.is_some() {
+        *to = *from;
+    }
+}
+
 impl Agent {
+    /// Takes another's state, with no outputs and no error so far. Unlike a clone, this allocates nothing.
+    pub(super) fn copy_state(&mut self, other: &Self) {
+        self.slot = other.slot;
+        self.number = other.number;
+        self.position = other.position;
+        self.heading = other.heading;
+        self.rate = other.rate;
+        self.time_scale = other.time_scale;
+        self.coarse = other.coarse;
+        self.layers.clone_from(&other.layers);
+        copy(&mut self.mix, &other.mix);
+        self.queued = other.queued;
+        self.scale = other.scale;
+        self.velocity = other.velocity;
+        self.turn_rate = other.turn_rate;
+        self.extraction = other.extraction;
+        self.controlled = other.controlled;
+        self.flying = other.flying;
+        self.free = other.free;
+        self.fall = other.fall;
+        self.radius = other.radius;
+        self.step_height = other.step_height;
+        copy(&mut self.plane, &other.plane);
+        copy(&mut self.inertia, &other.inertia);
+        copy(&mut self.montage, &other.montage);
+        copy(&mut self.stopped, &other.stopped);
+        copy(&mut self.offset, &other.offset);
+        copy(&mut self.height, &other.height);
+        copy(&mut self.warp, &other.warp);
+        copy(&mut self.miss, &other.miss);
+        copy(&mut self.link, &other.link);
+        self.steered = other.steered;
+        self.facing = other.facing;
+        self.approaching = other.approaching;
+        self.decision = other.decision;
+        self.clear_outputs();
+    }
+
+    pub(super) fn clear_outputs(&mut self) {
+        self.delta = None;
+        self.pose = None;
+        self.events = None;
+        self.slack = Slack::default();
+        self.delta_slack = Slack::default();
+    }
+
     /// Whether a step writes its transform.
     pub(super) fn moves_itself(&self) -> bool {
         !self.controlled && self.link.is_none()
+    }
+
+    /// Whether it keeps its driver's phase.
+    pub(super) fn is_locked(&self) -> bool {
+        self.link.as_ref().is_some_and(|link| link.sync)
     }
 
     pub(super) fn walks(&self) -> bool {
@@ -271,47 +356,5 @@ impl Agent {
 
     pub(super) fn transform(&self) -> Motion {
         Motion { by: self.position, yaw: self.heading }
-    }
-
-    /// The names of the features that it uses.
-    pub(super) fn features(&self) -> impl Iterator<Item = &'static str> {
-        let link = |test: fn(Link) -> bool| self.link.is_some_and(test);
-        let uses = [
-            ("reverse", self.rate < 0.0),
-            ("queue", self.queued.is_some()),
-            ("code-driven", self.velocity != DVec3::ZERO || self.turn_rate != 0.0),
-            ("extraction", self.extraction != Extraction::Everything),
-            ("controller", self.controlled),
-            ("flying", self.flying),
-            ("falling", self.fall.is_some()),
-            ("radius", self.radius > 0.0),
-            ("offset", self.offset.is_some()),
-            ("fade", self.mix.is_some_and(|mix| mix.fade.is_some())),
-            ("blend", self.mix.is_some_and(|mix| mix.wanted > 1)),
-            ("sync", self.layers[0].stride.is_some()),
-            ("inertia", self.inertia.is_some()),
-            ("montage", self.montage.is_some()),
-            ("warp", self.warp.is_some()),
-            ("attached", self.link.is_some()),
-            ("phase-lock", link(|link| link.sync)),
-            ("drives-owner", link(|link| link.drives_owner)),
-            ("time-scale", self.time_scale != 1.0),
-            ("coarse", self.coarse),
-            ("free", self.free),
-            ("own-ground", self.plane.is_some()),
-            ("height-offset", self.height.is_some()),
-            ("layer-rate", self.layers.iter().any(|layer| layer.rate != 1.0)),
-            ("gesture", self.montage.is_some_and(|montage| montage.is_gesture)),
-            ("paused-montage", self.montage.is_some_and(|montage| montage.rate == 0.0)),
-            ("stopped-montage", self.stopped.is_some()),
-            ("relative-warp", self.warp.is_some_and(|warp| warp.anchor.is_some())),
-            ("free-follower", link(|link| link.walked.is_some())),
-            ("attach-fade", link(|link| link.fade.is_some())),
-            ("locomotion", self.steered),
-            ("facing", self.facing),
-            ("steering-by-code", self.steered && self.extraction == Extraction::MontagesOnly),
-            ("approach", self.approaching),
-        ];
-        uses.into_iter().filter_map(|(name, used)| used.then_some(name))
     }
 }

@@ -1,9 +1,9 @@
-//! Sliding a circle along walls, by trying every one.
+//! Sliding a circle along walls.
 
 use glam::DVec3;
 
-use super::motion::flat;
-use super::rounding::{DOUBLE, SINGLE};
+use super::motion::{flat, turned};
+use super::rounding::{Route, SINGLE};
 use super::step::Walk;
 use crate::World;
 
@@ -19,6 +19,8 @@ const GRAZE: f64 = 3.5e-4;
 
 /// Metres by which feet may be under a wall's bottom or top, and count as level with it.
 const LEVEL: f64 = 1e-3;
+/// A square of the grid lists the walls within this many metres of it.
+const NEAR: f64 = 2.0;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Wall {
@@ -30,7 +32,7 @@ pub(super) struct Wall {
 }
 
 impl Wall {
-    pub(super) fn all_of(world: &World) -> Vec<Self> {
+    fn all_of(world: &World) -> Vec<Self> {
         let wall = |(index, &[x0, z0, x1, z1]): (usize, &[f64; 4])| {
             let [bottom, top] = world.wall_heights().get(index).copied().unwrap_or([f64::NEG_INFINITY, f64::INFINITY]);
             Self { start: DVec3::new(x0, 0.0, z0), end: DVec3::new(x1, 0.0, z1), bottom, top, is_on: true }
@@ -61,7 +63,7 @@ impl Wall {
         !(0.0..=along.length_squared()).contains(&(flat(point) - self.start).dot(along))
     }
 
-    pub(super) fn is_within(&self, reach: f64, point: DVec3) -> bool {
+    fn is_within(&self, reach: f64, point: DVec3) -> bool {
         let point = flat(point);
         (point - point.clamp(self.start.min(self.end), self.start.max(self.end))).length_squared() <= reach * reach
     }
@@ -101,78 +103,236 @@ impl Wall {
     }
 }
 
-impl Walk<'_> {
-    /// The heights of its feet before and after a movement, as far as walls are concerned.
-    pub(super) fn climb(&mut self, by: DVec3, is_airborne: bool) -> [f64; 2] {
-        let end = self.agent.position + by;
-        let to = match self.ground_under(end) {
-            Some((ground, error)) if !is_airborne || end.y < ground => self.jitter.shake(ground, error),
-            _ => end.y,
-        };
-        [self.agent.position.y, to].map(|height| self.jitter.shake(height, self.agent.slack.height))
+/// A world's walls, and which of them are near each square of a grid.
+#[derive(Clone)]
+pub(super) struct Walls {
+    pub all: Vec<Wall>,
+    every: Vec<usize>,
+    corner: DVec3,
+    side: f64,
+    columns: usize,
+    squares: Vec<Vec<usize>>,
+}
+
+impl Walls {
+    pub(super) fn new(world: &World) -> Self {
+        let all = Wall::all_of(world);
+        let ends = || all.iter().flat_map(|wall| [wall.start, wall.end]);
+        let corner = ends().reduce(DVec3::min).unwrap_or_default() - flat(DVec3::splat(NEAR));
+        let width = (ends().reduce(DVec3::max).unwrap_or_default() - corner).max_element() + NEAR;
+        let columns = (4 * all.len().isqrt()).clamp(1, 256);
+        let side = width / columns as f64;
+        let mut squares = vec![Vec::new(); columns * columns];
+        for (index, wall) in all.iter().enumerate() {
+            let first = (wall.start.min(wall.end) - corner - NEAR) / side;
+            let last = ((wall.start.max(wall.end) - corner + NEAR) / side).min(DVec3::splat(columns as f64 - 1.0));
+            for row in first.z as usize..=last.z as usize {
+                for column in first.x as usize..=last.x as usize {
+                    let middle = corner + DVec3::new(column as f64 + 0.5, 0.0, row as f64 + 0.5) * side;
+                    if wall.away(middle).length() <= NEAR + 0.75 * side {
+                        squares[row * columns + column].push(index);
+                    }
+                }
+            }
+        }
+        Self { every: (0..all.len()).collect(), all, corner, side, columns, squares }
     }
 
-    /// The first wall in the way of a movement that starts `offset` from the agent.
+    /// Each wall that may be within `reach` of a point, with its index.
+    pub(super) fn near(&self, point: DVec3, reach: f64) -> impl Iterator<Item = (usize, &Wall)> + Clone {
+        let square = flat(point - self.corner) / self.side;
+        let listed: &[usize] = if reach > NEAR {
+            &self.every
+        } else if square.min_element() >= 0.0 && square.max_element() < self.columns as f64 {
+            &self.squares[square.z as usize * self.columns + square.x as usize]
+        } else {
+            &[]
+        };
+        listed.iter().map(|&index| (index, &self.all[index])).filter(move |(_, wall)| wall.is_within(reach, point))
+    }
+}
+
+/// A circle on its way among walls, as one rounding has it.
+#[derive(Clone, Copy)]
+pub(super) struct Sweep<'a> {
+    walls: &'a Walls,
+    start: DVec3,
+    radius: f64,
+    /// The heights of its feet before and after the movement.
+    climb: [f64; 2],
+    /// The radians at which it may close on a wall that it touches, and be going along it.
+    parallel: f64,
+    /// The radians by which the normal of an end that it grazes is out.
+    graze: f64,
+    /// The share of each leg that it keeps clear of a wall.
+    clearance: f64,
+    /// Two normals whose product is less than this face each other.
+    facing: f64,
+    /// A slide goes on if the cosine from what was asked, times its share of what was left, is more than this.
+    onward: f64,
+}
+
+/// What walls make of a movement.
+struct Slide {
+    /// If any is in its way.
+    moved: Option<DVec3>,
+    error: f64,
+    route: Route,
+    /// In each leg, how many walls it met at once.
+    ties: [usize; LEGS],
+}
+
+impl Sweep<'_> {
+    /// The walls that a movement from `offset` meets first, all at once: when, with their normals and their indices.
     ///
     /// An agent that is `wedged` between two walls may graze them.
-    pub(super) fn first_touch(
-        &mut self,
-        offset: DVec3,
-        by: DVec3,
-        climb: [f64; 2],
-        wedged: bool,
-    ) -> Option<(f64, DVec3)> {
-        if self.agent.radius == 0.0 || by == DVec3::ZERO {
-            return None;
+    fn first_touches(&self, offset: DVec3, by: DVec3, wedged: bool) -> Vec<(f64, DVec3, usize)> {
+        if by == DVec3::ZERO {
+            return Vec::new();
         }
-        let (start, radius, jitter) =
-            (self.agent.position + offset, self.agent.radius.max(MIN_RADIUS), &mut self.jitter);
-        let error = SINGLE * radius + CLEARANCE * by.length() + DOUBLE * flat(start).length();
-        let start = jitter.planar(start, SINGLE * radius + DOUBLE * flat(start).length());
-        let by = jitter.planar(by, SINGLE * by.length());
-        let near = self.reference.walls.iter().enumerate().filter(|(_, wall)| wall.stops(climb));
-        let near = near.filter(|(_, wall)| wall.is_within(radius + by.length() + error, start));
-        let touches = near.filter_map(|(index, wall)| {
-            // The engine holds a wall's direction in `f32`. A wall that is steadily nearer is no easier to go along.
-            let parallel = (-jitter.measured(index, 0.0, 2.0 * SINGLE)).max(1e-12);
-            let may_graze = wedged && !wall.cramps(start, by, radius);
-            let parallel = if may_graze { parallel + CLEARANCE } else { parallel };
-            let radius = jitter.measured(index, radius, error.min(radius / 2.0));
-            let (t, mut normal) = wall.touch(start, by, radius, parallel)?;
+        let start = self.start + offset;
+        let near = self.walls.near(start, 1.001 * (self.radius + by.length()));
+        let touches = near.filter(|(_, wall)| wall.stops(self.climb)).filter_map(|(index, wall)| {
+            let may_graze = wedged && !wall.cramps(start, by, self.radius);
+            let parallel = if may_graze { self.parallel + CLEARANCE } else { self.parallel };
+            let (t, mut normal) = wall.touch(start, by, self.radius, parallel)?;
             if wall.is_past_an_end(start + by * t) && -by.dot(normal) < GRAZE * by.length() {
-                normal = jitter.planar(normal, GRAZE).normalize();
+                normal = turned(normal, self.graze);
             }
-            // Of two walls that are met at once, either may count as the first.
-            Some((jitter.shake(t, SINGLE), (t, normal)))
+            Some((t, normal, index))
         });
-        touches.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, touch)| touch)
+        let mut touches: Vec<(f64, DVec3, usize)> = touches.collect();
+        touches.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let first = touches.first().map_or(0.0, |touch| touch.0);
+        touches.retain(|touch| touch.0 <= first + SINGLE);
+        touches
     }
 
-    /// What walls make of a movement on the ground plan, if one is in its way.
-    pub(super) fn slide(&mut self, asked: DVec3, climb: [f64; 2]) -> Option<DVec3> {
+    /// `firsts` says, for each leg, which of the walls that it meets at once counts as the first.
+    fn slide(&self, asked: DVec3, firsts: &[usize]) -> Slide {
+        let mut slide = Slide { moved: None, error: 0.0, route: Route::default(), ties: [0; LEGS] };
         let (mut moved, mut left, mut last_normal) = (DVec3::ZERO, asked, DVec3::ZERO);
         let mut wedged = false;
         for leg in 0..LEGS {
-            let Some((t, normal)) = self.first_touch(moved, left, climb, wedged) else {
-                return (leg > 0).then_some(moved + left);
+            let touches = self.first_touches(moved, left, wedged);
+            slide.ties[leg] = touches.len();
+            let Some(&(t, normal, wall)) = touches.get(firsts[leg]).or(touches.last()) else {
+                return Slide { moved: (leg > 0).then_some(moved + left), ..slide };
             };
-            self.agent.slack.metres += (CLEARANCE + SINGLE) * left.length() + SINGLE * self.agent.radius;
-            let (start, radius) = (self.agent.position + moved, self.agent.radius.max(MIN_RADIUS));
-            let cramped = self.reference.walls.iter().any(|wall| wall.stops(climb) && wall.cramps(start, left, radius));
-            moved += left * t;
+            slide.route.take(wall);
+            slide.error += (CLEARANCE + SINGLE) * left.length() + SINGLE * self.radius;
+            let (start, leg) = (self.start + moved, left);
+            moved += left * t * (1.0 - self.clearance);
             let rest = left * (1.0 - t);
             left = rest.reject_from_normalized(normal);
             // A slide never turns back on what was asked.
-            if self.jitter.shake(left.dot(asked), SINGLE * rest.length() * asked.length()) <= 0.0 {
+            if left.dot(asked) <= self.onward * rest.length() * asked.length() {
                 break;
             }
             // The engine leans away from a wall, unless it faces the last one and there is room to graze both.
-            wedged = self.jitter.single(normal.dot(last_normal)) < CLEARANCE - 1.0 && !cramped;
+            let is_cramped = || {
+                let mut near = self.walls.near(start, 1.5 * (self.radius + leg.length()));
+                near.any(|(_, wall)| wall.stops(self.climb) && wall.cramps(start, leg, self.radius))
+            };
+            wedged = normal.dot(last_normal) < self.facing && !is_cramped();
             if !wedged {
-                left += normal * self.jitter.shake(0.0, 2.0 * CLEARANCE * rest.length()).abs();
+                left += normal * self.clearance * rest.length();
             }
             last_normal = normal;
         }
-        Some(moved)
+        slide.route.take(usize::MAX / 2);
+        Slide { moved: Some(moved), ..slide }
+    }
+}
+
+impl<'a> Walk<'a> {
+    /// Its circle, for a movement that it is about to make, and the error in the heights of its feet.
+    pub(super) fn sweep(&self, by: DVec3, is_airborne: bool) -> (Sweep<'a>, f64) {
+        let agent = &*self.agent;
+        let end = agent.position + by;
+        let (to, error) = match self.ground_under(end) {
+            Some((ground, error)) if !is_airborne || end.y < ground => (ground, error + 2.0 * agent.slack.metres),
+            _ => (end.y, 0.0),
+        };
+        let sweep = Sweep {
+            walls: &self.reference.walls,
+            start: agent.position,
+            radius: agent.radius.max(MIN_RADIUS),
+            climb: [agent.position.y, to],
+            parallel: 1e-12,
+            graze: 0.0,
+            clearance: 0.0,
+            facing: CLEARANCE - 1.0,
+            onward: 0.0,
+        };
+        (sweep, error + agent.slack.height + SINGLE * to.abs())
+    }
+
+    /// The share of a movement that is made before the first wall, with no slide.
+    pub(super) fn share_before_a_wall(&mut self, exact: Sweep<'_>, by: DVec3) -> f64 {
+        let error = self.agent.slack.metres + SINGLE * exact.radius;
+        let work = |[x, z, radius]: [f64; 3]| {
+            let sweep = Sweep { radius: exact.radius + radius * error.min(exact.radius / 2.0), ..exact };
+            let touches = sweep.first_touches(DVec3::ZERO, by + DVec3::new(x, 0.0, z) * error, false);
+            touches.first().map(|&(t, _, wall)| (t, wall))
+        };
+        let wall = |touch: &Option<(f64, usize)>| touch.map(|(_, wall)| wall);
+        let share = |touch: &Option<(f64, usize)>| touch.map_or(1.0, |(t, _)| t);
+        let (touch, neighbours) = self.rounding.explore(work, |a, b| wall(a) == wall(b));
+        let alike = neighbours.iter().filter(|other| wall(other) == wall(&touch));
+        let apart = alike.map(|other| (share(other) - share(&touch)).abs()).fold(0.0, f64::max);
+        self.agent.slack.metres += 2.0 * apart * by.length();
+        share(&touch)
+    }
+
+    /// What walls make of a movement on the ground plan, if one is in its way.
+    pub(super) fn slide(&mut self, by: DVec3, is_airborne: bool) -> Option<DVec3> {
+        let asked = flat(by);
+        let reach = 1.01 * (self.agent.radius.max(MIN_RADIUS) + asked.length() + self.agent.slack.metres);
+        if self.agent.radius == 0.0 || asked == DVec3::ZERO {
+            return None;
+        }
+        self.reference.walls.near(self.agent.position, reach).next()?;
+        let (exact, height_error) = self.sweep(by, is_airborne);
+        let by_error = self.agent.slack.metres;
+        let start_error = SINGLE * exact.radius + by_error;
+        let radius_error = (start_error + CLEARANCE * asked.length()).min(exact.radius / 2.0);
+        // Exact arithmetic needs no clearance.
+        let clearance = if self.rounding.is_in_doubt() { CLEARANCE } else { 0.0 };
+        let mut firsts = [0; LEGS];
+        if self.rounding.is_in_doubt() {
+            // Of walls that are met at once, any may count as the first.
+            for leg in 0..LEGS {
+                let ties = [0.0, radius_error].map(|more| {
+                    Sweep { radius: exact.radius + more, clearance, ..exact }.slide(asked, &firsts).ties[leg]
+                });
+                firsts[leg] = self.rounding.side(ties[0].max(ties[1]));
+            }
+        }
+        let work = |[x, z, by_x, by_z, radius, from, to, parallel, graze, clear, facing, onward]: [f64; 12]| {
+            let sweep = Sweep {
+                start: exact.start + DVec3::new(x, 0.0, z) * start_error,
+                radius: exact.radius + radius * radius_error,
+                climb: [exact.climb[0] + from * height_error, exact.climb[1] + to * height_error],
+                // The engine holds a wall's direction in `f32`.
+                parallel: exact.parallel.max(parallel * 2.0 * SINGLE),
+                graze: graze * GRAZE,
+                clearance: clearance * (1.0 + clear),
+                facing: exact.facing + facing * SINGLE,
+                onward: onward * SINGLE,
+                ..exact
+            };
+            sweep.slide(asked + DVec3::new(by_x, 0.0, by_z) * by_error, &firsts)
+        };
+        let (slide, neighbours) = self.rounding.explore(work, |a, b| a.route == b.route);
+        // A wall's end magnifies error, and a graze of one may or may not count as a touch.
+        let radians = (2.0 * radius_error / exact.radius).sqrt().clamp(GRAZE, 10.0 * GRAZE);
+        let grazing = radians * (exact.radius + asked.length());
+        let magnified = neighbours.iter().map(|other| {
+            let apart = other.moved.unwrap_or(asked).distance(slide.moved.unwrap_or(asked));
+            if other.route == slide.route || apart < grazing { apart } else { 0.0 }
+        });
+        self.agent.slack.metres += slide.error + 2.0 * magnified.fold(0.0, f64::max);
+        slide.moved
     }
 }

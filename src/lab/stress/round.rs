@@ -1,162 +1,250 @@
 //! One round: a bank, a world and a crowd, all made from one seed, and the checks on each of their frames.
 
-use super::controls::CONTROLS;
-use super::orders::{Caller, KINDS, Kind, Order};
-use super::twins::{Host, Twin, Way};
-use super::{Finding, Plan, Report, refusals, stage};
-use crate::lab::random::Random;
-use crate::lab::reference::Reference;
-use crate::{Bank, Clip, Crowd, Locomotion, Options, Playback, Result, Scenario};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-/// On either side of a vector, and of a block.
-const SIZES: &[usize] = &[1, 2, 3, 5, 7, 8, 9, 15, 16, 17, 23, 25, 31, 32, 33, 47, 49, 63, 65, 100, 255, 256, 257, 513];
-const ORIGINS: &[[f64; 2]] = &[[0.0, 0.0], [0.0, 0.0], [1e4, -1e4], [-6.4e6, 3e5], [9e8, 9e8]];
+use toml::{Table, Value};
+
+use super::caller::{Caller, Kind};
+use super::document::{self, Log};
+use super::order::{Keys, Order};
+use super::pending::Pending;
+use super::setup::{self, Made, Setup};
+use super::twins::{Host, Twin, Way};
+use super::{Finding, Plan, Report, Violation, refusals};
+use crate::lab::random::Random;
+use crate::lab::reference::{Reference, State};
+use crate::{AgentId, Crowd, Error, Result};
+
+/// With sampled twins, hashes and invariants are checked at one frame in this many, and at the last.
+const SAMPLED: u64 = 20;
+/// A sampled twin runs for this many frames.
+const TWINNED: u64 = 160;
+
+/// Which twins a round has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Twins {
+    None,
+    Sampled,
+    All,
+}
 
 pub(super) struct Round {
-    pub frames: u64,
+    seed: u64,
+    setup: Setup,
+    /// For made-up commands, and for refusals, which must not depend on each other.
     random: Random,
+    refusing: Random,
     reference: Reference,
+    state: State,
     first: Host,
     twins: Vec<Twin>,
-    /// The kinds of command that it gives. Leaving some out lets the rest go deeper.
-    kinds: Vec<Kind>,
-    usual_dt: f64,
-    middle: [f64; 2],
-    size: usize,
+    checks_every_frame: bool,
+    /// The keys of a scenario's commands, in the order of its file.
+    commands: Vec<Keys>,
+    log: Option<Log>,
+    time: f64,
+    /// A scenario's own command that the crowd has refused, which ends the round.
+    pub refused: Option<Error>,
 }
 
 impl Round {
-    pub(super) fn new(plan: &Plan, builtin: &[Clip], seed: u64) -> Result<Self> {
-        let mut random = Random::new(seed);
-        let (size, middle) = (plan.agents.unwrap_or(random.pick(SIZES)), random.pick(ORIGINS));
-        let usual_dt = 1.0 / random.pick(&[24.0, 30.0, 60.0, 60.0, 144.0]);
-        // Now and then there is too little room for the events.
-        let options =
-            plan.options.events(if random.chance(0.1) { 1 + size / 16 } else { (64 * size).clamp(4096, 1 << 20) });
-        let options = options.coarse(!plan.basic && random.chance(0.15));
-        let world = stage::random_world(random.bits(), middle)?;
-        let world = if plan.basic { world.with_wall_heights(&[])? } else { world };
-        let mut clips = builtin.to_vec();
-        clips.extend(stage::random_clips(random.bits(), stage::RANDOM_CLIPS)?);
-        let bank = Bank::new(&clips)?;
-        let loops = bank.clips().take(builtin.len()).filter(|clip| clip.playback() == Playback::Loop);
-        let tame = Locomotion::new().clips(&loops.map(|clip| clip.id()).collect::<Vec<_>>());
-        let is_tame = random.chance(0.7);
-        let locomotion = if is_tame { tame } else { Locomotion::new() };
-        let host = |options: Options| -> Result<Host> {
-            if let Some(scene) = plan.scene {
-                let scenario = Scenario::scene(scene).agents(size as u64).seed(seed).dt(&[usual_dt]);
-                return Ok(Host::Scene(Box::new(scenario.start(options)?)));
-            }
-            let mut crowd = Crowd::with_options(bank.clone(), options)?;
-            crowd.set_world(world.clone());
-            crowd.set_locomotion(&locomotion)?;
-            Ok(Host::Mixed(Box::new(crowd)))
-        };
-        let first = host(options)?;
-        let twin = |way: Way| {
-            let host = host(way.options(options))?;
-            Ok(Twin { way, host, random: Random::new(!seed), loop_order_matters: !is_tame })
-        };
-        let twins = Way::all(first.crowd().backend(), &mut random).into_iter().map(twin).collect::<Result<_>>()?;
-
-        let share = random.pick(&[0.15, 0.4, 0.7, 1.0]);
-        let kinds = KINDS.iter().chain(if plan.basic { &[] } else { CONTROLS });
-        let kinds = kinds.copied().filter(|_| plan.scene.is_none() && random.chance(share)).collect();
-        let (reference, frames) = match plan.scene {
-            Some(_) => (Reference::of(first.crowd()), 600),
-            None => (Reference::new(&clips, &world), if size > 100 { 40 } else { 120 }),
-        };
-        Ok(Self { frames, random, reference, first, twins, kinds, usual_dt, middle, size })
+    pub(super) fn new(plan: &Plan, seed: u64, twins: Twins, is_logged: bool) -> Result<Self> {
+        let setup = Setup::new(plan, seed)?;
+        let first = setup.host(setup.options)?;
+        let ways = Way::choose(twins, setup.is_small, first.crowd().backend(), &mut Random::new(seed ^ 1 << 63));
+        let twin = |way: Way| Ok(Twin::new(way, setup.host(way.options(setup.options))?, seed, &setup, twins));
+        let commands = document::list(&setup.document, "at").iter().filter_map(Value::as_table);
+        Ok(Self {
+            seed,
+            random: Random::new(seed ^ 1 << 62),
+            refusing: Random::new(seed ^ 1 << 61),
+            reference: setup.reference(first.crowd()),
+            state: State::default(),
+            twins: ways.into_iter().map(twin).collect::<Result<_>>()?,
+            checks_every_frame: twins != Twins::Sampled,
+            commands: commands.cloned().map(Keys).collect(),
+            log: is_logged.then(Log::default),
+            time: 0.0,
+            refused: None,
+            first,
+            setup,
+        })
     }
 
-    /// Gives a frame's commands, steps every crowd, and checks all that can be checked.
-    pub(super) fn frame(&mut self, frame: u64, report: &mut Report) -> Result<(), Finding> {
-        if let Host::Mixed(_) = self.first {
-            self.command(frame, report)?;
+    /// Runs until a violation, which it leaves in the report, or for `frames`, or while `go_on` says to.
+    pub(super) fn run(&mut self, frames: u64, report: &mut Report, go_on: &dyn Fn() -> bool) {
+        for frame in (0..frames).take_while(|&frame| frame == 0 || go_on()) {
+            report.rounds += u64::from(frame == 0);
+            report.frames += 1;
+            let every = if frame < TWINNED { SAMPLED } else { 5 * SAMPLED };
+            let is_thorough = self.checks_every_frame || frame % every == every - 1 || frame + 1 == frames;
+            let checked = catch_unwind(AssertUnwindSafe(|| self.frame(frame, is_thorough, report)));
+            let panicked = || Finding::of_crowd("invariants", "panicked", false, true).after("a command or a step");
+            if let Err(finding) = checked.unwrap_or_else(|_| Err(panicked())) {
+                report.violation = Some(Violation { seed: self.seed, frame: frame + 1, finding });
+            }
+            if report.violation.is_some() || self.refused.is_some() {
+                return;
+            }
         }
-        if self.random.chance(0.3) && !self.first.crowd().is_empty() {
+    }
+
+    /// How many agents it has spawned, or will.
+    pub(super) fn total_agents(&self) -> u64 {
+        match &self.first {
+            Host::Scenario(simulation) => simulation.total_agents(),
+            Host::MadeUp(_) => self.log.as_ref().map_or(0, |log| log.groups.len() as u64),
+        }
+    }
+
+    /// Its first `frames` as a scenario. Made-up commands are there only if it has been logged, and run so far.
+    pub(super) fn document(self, frames: u64) -> Table {
+        let dts = Vec::from_iter((0..frames).map(|frame| self.setup.dt(frame)));
+        let mut document = Keys(self.setup.written()).with("dt", dts).with("frames", frames as i64);
+        document.0.remove("seconds");
+        if let (Host::MadeUp(_), Some(log)) = (&self.first, self.log) {
+            document = document.with("group", log.groups).with("at", log.commands);
+        }
+        document.0
+    }
+
+    /// Gives a frame's commands, steps every crowd, and checks them.
+    fn frame(&mut self, frame: u64, is_thorough: bool, report: &mut Report) -> Result<(), Finding> {
+        self.make_up_commands(frame, report)?;
+        if self.refusing.chance(if self.checks_every_frame { 0.3 } else { self.setup.refusals })
+            && !self.first.crowd().is_empty()
+        {
             self.refuse()?;
             report.refusals += 1;
         }
-        let (dt, reference) = (stage::frame_time(&mut self.random, self.usual_dt, self.size), &self.reference);
-        // In a longer leap each part would cross a scene's whole street plan, and the frame would take minutes.
-        let dt = if let Host::Scene(_) = self.first { dt.min(60.0) } else { dt };
-        let step = |crowd: &mut Crowd| {
-            let before = reference.read(crowd);
-            crowd.step(dt).map(|()| before)
-        };
-        let before = self.first.frame(step).map_err(|error| Finding::refused("step", &error))?;
-        let (crowd, after) = (self.first.crowd(), format!("a step of {dt} s"));
+        if frame == TWINNED && !self.checks_every_frame {
+            self.twins.clear();
+        }
+        let dt = self.setup.dt(frame);
+        self.time += dt;
+        if !self.step(dt, report)? {
+            return Ok(());
+        }
+        let crowd = self.first.crowd();
+        let after = |finding: Finding| finding.after(format_args!("a step of {dt} s"));
         report.agent_steps += crowd.len() as u64;
-        crowd.check().map_err(|error| Finding::unsound(&error).after(&after))?;
-        let checked = reference.check_step(&before, dt, crowd, &mut report.tally);
-        checked.map_err(|mismatch| Finding::new("reference", mismatch).after(&after))?;
+        let checked = self.reference.check_step(&self.state, crowd, &mut report.tally);
+        if is_thorough || checked.is_err() {
+            crowd.check().map_err(|error| after(Finding::unsound(&error)))?;
+        }
+        checked.map_err(|mismatch| after(Finding::new("reference", mismatch)))?;
 
-        let hash = crowd.hash();
+        let hash = (is_thorough && !self.twins.is_empty()).then(|| crowd.hash());
         for twin in &mut self.twins {
             twin.step(dt).map_err(|error| Finding::refused("step", &error).after(twin.way))?;
-            twin.compare(crowd, hash, reference).map_err(|mismatch| {
-                let whole = || Finding::of_crowd(twin.way, "hash and outputs", hash, twin.host.crowd().hash());
-                mismatch.map_or_else(whole, |mismatch| Finding::new(twin.way, mismatch)).after(&after)
-            })?;
+            twin.compare(crowd, hash, &self.reference, &self.state, report).map_err(after)?;
         }
         Ok(())
     }
 
-    fn command(&mut self, frame: u64, report: &mut Report) -> Result<(), Finding> {
+    /// Steps the first crowd, after any commands of its scenario. Says whether it took those.
+    fn step(&mut self, dt: f64, report: &mut Report) -> Result<bool, Finding> {
+        let Self { first, reference, twins, commands, state, refused, .. } = self;
+        if let Host::Scenario(simulation) = first {
+            let (mut pending, mut checked) = (None, Ok(()));
+            let given = simulation.give_commands(&mut |crowd, places, ids| {
+                let keys = Vec::from_iter(places.iter().filter_map(|&place| commands.get(place).cloned()));
+                let word = keys.first().and_then(|keys| keys.word::<String>("do")).unwrap_or_default();
+                let Some(before) = pending.take() else {
+                    twins.iter_mut().for_each(|twin| twin.note(&word, ids));
+                    // Several that attach are given as one, and the ids do not say which is whose.
+                    pending = Some(Pending::new(reference, crowd, &word, if keys.len() == 1 { ids } else { &[] }));
+                    return;
+                };
+                report.commands += keys.len() as u64;
+                let result = before.check(reference, crowd, &word, &keys, &mut report.tally);
+                checked = checked.clone().and(result);
+            });
+            checked?;
+            if let Err(error) = given {
+                *refused = Some(error);
+                return Ok(false);
+            }
+        }
+        let stepped = first.frame(|crowd| reference.step(crowd, dt, state));
+        stepped.map(|()| true).map_err(|error| Finding::refused("step", &error))
+    }
+
+    fn make_up_commands(&mut self, frame: u64, report: &mut Report) -> Result<(), Finding> {
+        let Some(Made { kinds, pace, .. }) = &self.setup.made else { return Ok(()) };
+        let mut orders: Vec<Kind> = Vec::new();
         if frame == 0 {
-            self.give(|caller| caller.spawn(caller.size), report)?;
+            orders.push(|caller| caller.spawn(caller.size));
+            orders.extend((0..3 * kinds.len()).map(|_| self.random.pick(kinds)));
+        } else if self.random.chance(*pace) {
+            orders.push(|caller| caller.write_back());
+            orders.extend(self.random.chance(0.2).then_some::<Kind>(|caller| caller.round_up()));
+            orders.extend((0..self.random.below(1 + kinds.len().min(4))).map(|_| self.random.pick(kinds)));
         }
-        self.give(|caller| caller.write_back(), report)?;
-        if self.random.chance(0.2) {
-            self.give(|caller| caller.teleport(true), report)?;
-        }
-        let count = if frame == 0 { 3 * self.kinds.len() } else { self.random.below(1 + self.kinds.len().min(4)) };
-        for _ in 0..count {
-            let kind = self.random.pick(&self.kinds);
-            self.give(kind, report)?;
-        }
-        Ok(())
+        orders.into_iter().try_for_each(|kind| self.give(kind, report))
     }
 
     /// Makes up a command, and gives it to every crowd.
     fn give(&mut self, kind: Kind, report: &mut Report) -> Result<(), Finding> {
-        let (random, crowd) = (&mut self.random, self.first.crowd());
-        let order: Order = kind(&mut Caller { random, crowd, middle: self.middle, size: self.size });
-        let (ids, hash) = (self.first.ids(&order), order.doubtful.then(|| crowd.hash()));
-        let before = self.reference.read_some(crowd, &ids);
-        let result = (order.call)(self.first.crowd_mut(), &ids);
-        match (&result, hash) {
-            (Ok(()), _) => {
-                order.tell.iter().for_each(|tell| tell(&mut self.reference));
-                let after = self.reference.read_some(self.first.crowd(), &ids);
-                let checked = self.reference.check_command(&before, &order.effects, &after, &mut report.tally);
-                checked.map_err(|mismatch| Finding::new("reference", mismatch).after(order.name))?;
-            }
-            (Err(_), Some(hash)) => self.check_unchanged(order.name, hash)?,
-            (Err(error), None) => return Err(Finding::refused(order.name, error)),
+        let Some(Made { bank, middle, shape, .. }) = &self.setup.made else { return Ok(()) };
+        let crowd = self.first.crowd_mut();
+        let order: Order = kind(&mut Caller {
+            random: &mut self.random,
+            crowd,
+            middle: *middle,
+            size: shape.size,
+            spacing: shape.spacing,
+        });
+        if order.keys.is_empty() {
+            return Ok(());
         }
-        for Twin { way, host, .. } in &mut self.twins {
-            let ids = host.ids(&order);
-            if (order.call)(host.crowd_mut(), &ids).is_ok() != result.is_ok() {
-                return Err(Finding::of_crowd(*way, "accepted", result.is_ok(), result.is_err()).after(order.name));
+        let give = |crowd: &mut Crowd| {
+            order.give(crowd, &setup::ids(crowd, &order.agents), &setup::ids(crowd, &order.partners), bank)
+        };
+        let ids: Vec<AgentId> = setup::ids(crowd, &order.agents);
+        let is_watched = order.doubtful && self.refusing.chance(self.setup.refusals);
+        let hash = is_watched.then(|| crowd.hash());
+        let pending = Pending::new(&self.reference, crowd, order.word, &ids);
+        // One that panics is part of what shows the violation.
+        let logged = self.log.as_mut().map(|log| {
+            let lengths = (log.groups.len(), log.commands.len());
+            log.add(&order, self.time);
+            lengths
+        });
+        let result = give(crowd);
+        match &result {
+            Ok(()) => pending.check(&mut self.reference, crowd, order.word, &order.keys, &mut report.tally)?,
+            Err(error) if !order.doubtful => return Err(Finding::refused(order.word, error)),
+            Err(_) => {
+                hash.map_or(Ok(()), |hash| check_unchanged(crowd, order.word, hash))?;
+                if let Some((log, (groups, commands))) = self.log.as_mut().zip(logged) {
+                    log.groups.truncate(groups);
+                    log.commands.truncate(commands);
+                }
             }
         }
-        report.commands += u64::from(!ids.is_empty() || order.tell.is_some());
+        for twin in &mut self.twins {
+            twin.note(order.word, &ids);
+            let is_accepted = give(twin.host.crowd_mut()).is_ok();
+            if is_accepted != result.is_ok() && !twin.may_differ() {
+                return Err(Finding::of_crowd(twin.way, "accepted", result.is_ok(), is_accepted).after(order.word));
+            }
+        }
+        report.commands += 1;
         Ok(())
     }
 
     fn refuse(&mut self) -> Result<(), Finding> {
-        let hash = self.first.crowd().hash();
-        match refusals::attempt(&mut self.random, self.first.crowd_mut()) {
+        let crowd = self.first.crowd_mut();
+        let hash = crowd.hash();
+        match refusals::attempt(&mut self.refusing, crowd) {
             (name, Ok(())) => Err(Finding::of_crowd("refusal", "accepted", false, true).after(name)),
-            (name, Err(_)) => self.check_unchanged(name, hash),
+            (name, Err(_)) => check_unchanged(crowd, name, hash),
         }
     }
+}
 
-    fn check_unchanged(&self, command: &str, hash: u64) -> Result<(), Finding> {
-        let [before, after] = [hash, self.first.crowd().hash()].map(|hash| format!("{hash:016x}"));
-        if before == after { Ok(()) } else { Err(Finding::of_crowd("refusal", "hash", before, after).after(command)) }
-    }
+fn check_unchanged(crowd: &Crowd, command: &str, hash: u64) -> Result<(), Finding> {
+    let [before, after] = [hash, crowd.hash()].map(|hash| format!("{hash:016x}"));
+    if before == after { Ok(()) } else { Err(Finding::of_crowd("refusal", "hash", before, after).after(command)) }
 }

@@ -3,45 +3,44 @@
 use std::collections::HashMap;
 use std::fmt;
 
-use super::orders::Order;
+use super::round::Twins;
+use super::setup::Setup;
+use super::{Finding, Report};
 use crate::lab::random::Random;
-use crate::lab::reference::{Mismatch, Reference};
+use crate::lab::reference::{Mismatch, Promises, Reference, State};
 use crate::store::{AnyTable, BlockTables, Kind, Part};
 use crate::{AgentId, Backend, Bank, Crowd, Move, Options, Play, Result, Simulation, Snapshot, Spawn};
 
-/// A crowd that takes random commands, or one that follows a scene.
+/// After this many frames, the twin at another frame rate is made the same as the first crowd again.
+const FRAMES_APART: u32 = 48;
+
+/// A crowd that takes made-up commands, or one that follows a scenario.
 pub(super) enum Host {
-    Mixed(Box<Crowd>),
-    Scene(Box<Simulation>),
+    MadeUp(Box<Crowd>),
+    Scenario(Box<Simulation>),
 }
 
 impl Host {
     pub(super) fn crowd(&self) -> &Crowd {
         match self {
-            Self::Mixed(crowd) => crowd,
-            Self::Scene(simulation) => simulation.crowd(),
+            Self::MadeUp(crowd) => crowd,
+            Self::Scenario(simulation) => simulation.crowd(),
         }
     }
 
     pub(super) fn crowd_mut(&mut self) -> &mut Crowd {
         match self {
-            Self::Mixed(crowd) => crowd,
-            Self::Scene(simulation) => simulation.crowd_mut(),
+            Self::MadeUp(crowd) => crowd,
+            Self::Scenario(simulation) => simulation.crowd_mut(),
         }
     }
 
-    /// Hands the crowd to `step`, once a scene has given its commands.
+    /// Hands the crowd to `step`, once a scenario has given its commands.
     pub(super) fn frame<T>(&mut self, step: impl FnOnce(&mut Crowd) -> Result<T>) -> Result<T> {
         match self {
-            Self::Mixed(crowd) => step(crowd),
-            Self::Scene(simulation) => simulation.step_with(|crowd, _| step(crowd)),
+            Self::MadeUp(crowd) => step(crowd),
+            Self::Scenario(simulation) => simulation.step_with(|crowd, _| step(crowd)),
         }
-    }
-
-    /// This crowd's ids for an order's agents.
-    pub(super) fn ids(&self, order: &Order) -> Vec<AgentId> {
-        let by_number: HashMap<_, _> = self.crowd().numbers().iter().zip(self.crowd().ids()).collect();
-        order.agents.iter().map(|number| by_number.get(number).map_or(AgentId::from_bits(0), |&&id| id)).collect()
     }
 }
 
@@ -57,6 +56,10 @@ pub(super) enum Way {
     Updated,
     ClipOrder,
     NoOutputs,
+    /// It takes this many steps for each of the first's, and need only keep near.
+    FrameRate(u32),
+    /// It is no longer compared.
+    Stopped,
 }
 
 impl fmt::Display for Way {
@@ -70,17 +73,39 @@ impl fmt::Display for Way {
             Self::Updated => f.write_str("export and update"),
             Self::ClipOrder => f.write_str("another bank and back"),
             Self::NoOutputs => f.write_str("no outputs"),
+            Self::FrameRate(times) => write!(f, "{times} times the frame rate"),
+            Self::Stopped => f.write_str("stopped"),
         }
     }
 }
 
 impl Way {
-    pub(super) fn all(first: Backend, random: &mut Random) -> Vec<Self> {
+    pub(super) fn choose(twins: Twins, is_small: bool, first: Backend, random: &mut Random) -> Vec<Self> {
         let threads = Self::Threads(random.pick(&[2, 3]), random.pick(&[1, 256, 500]));
-        let backends = Backend::available().filter(|&backend| backend != first).map(Self::Backend);
-        let others =
-            [Self::HostChunks, Self::RowOrder, Self::Restored, Self::Updated, Self::ClipOrder, Self::NoOutputs];
-        backends.chain([threads]).chain(others).collect()
+        let frame_rate = Self::FrameRate(random.pick(&[2, 3, 8]));
+        let backends: Vec<_> = Backend::available().filter(|&backend| backend != first).map(Self::Backend).collect();
+        let others = [
+            threads,
+            Self::HostChunks,
+            Self::RowOrder,
+            Self::Restored,
+            Self::Updated,
+            Self::ClipOrder,
+            Self::NoOutputs,
+        ];
+        match twins {
+            Twins::None => Vec::new(),
+            Twins::All => [&backends[..], &others, &[2, 3, 8].map(Self::FrameRate)].concat(),
+            Twins::Sampled if is_small => {
+                let some = others.into_iter().chain([frame_rate]).filter(|_| random.chance(0.3)).collect::<Vec<_>>();
+                [some, vec![random.pick(&backends)]].concat()
+            }
+            Twins::Sampled => vec![match random.below(5) {
+                0 => frame_rate,
+                1 => random.pick(&backends),
+                _ => random.pick(&others),
+            }],
+        }
     }
 
     pub(super) fn options(self, first: Options) -> Options {
@@ -90,7 +115,7 @@ impl Way {
             Self::Threads(threads, chunk) => first.threads(threads).chunk(chunk),
             Self::HostChunks => alone.chunk(256),
             Self::NoOutputs => alone.deltas(false).poses(false).events(0),
-            Self::RowOrder | Self::Restored | Self::Updated | Self::ClipOrder => alone,
+            _ => alone,
         }
     }
 }
@@ -99,35 +124,125 @@ pub(super) struct Twin {
     pub way: Way,
     pub host: Host,
     /// Its own choices, so that the commands do not depend on which twins there are.
-    pub random: Random,
+    random: Random,
+    /// The share of frames in which it does what its way is.
+    chance: f64,
     /// Whether locomotion chooses among all the bank's loops, and so takes the first of several that fit equally.
-    pub loop_order_matters: bool,
+    loop_order_matters: bool,
+    /// At another frame rate: what is promised of its agents, and the frames since it was the same as the first.
+    /// It has `None` of those once it has refused a command that the first took, or the reverse.
+    promises: Promises,
+    frames_apart: Option<u32>,
 }
 
 impl Twin {
+    pub(super) fn new(way: Way, host: Host, seed: u64, setup: &Setup, twins: Twins) -> Self {
+        Self {
+            way,
+            host,
+            random: Random::new(!seed),
+            chance: if twins == Twins::All { 1.0 } else { setup.refusals.max(0.03) },
+            loop_order_matters: setup.made.as_ref().is_none_or(|made| made.gaits.is_none()),
+            promises: Promises::default(),
+            frames_apart: Some(0),
+        }
+    }
+
+    /// Notes a command for the first crowd's agents.
+    pub(super) fn note(&mut self, word: &str, ids: &[AgentId]) {
+        let world = self.host.crowd().world();
+        let has_obstacles = world.terrain().is_some() || !world.walls().is_empty();
+        if ["attach", "advance", "write_back"].contains(&word) || (word == "move" && has_obstacles) {
+            self.promises.void(ids);
+        }
+    }
+
+    /// Whether it may take a command that the first refuses, or the reverse. It has then just done so.
+    pub(super) fn may_differ(&mut self) -> bool {
+        self.frames_apart = None;
+        matches!(self.way, Way::FrameRate(_))
+    }
+
     pub(super) fn step(&mut self, dt: f64) -> Result<()> {
-        let (way, random, keep_ids) = (self.way, &mut self.random, matches!(self.host, Host::Scene(_)));
-        self.host.frame(|crowd| {
+        let (way, random, keep_ids) = (self.way, &mut self.random, matches!(self.host, Host::Scenario(_)));
+        let acts = random.chance(self.chance);
+        let stepped = self.host.frame(|crowd| {
             match way {
                 Way::HostChunks => return step_in_chunks(crowd, dt, random),
-                Way::RowOrder if random.chance(0.1) => crowd.sort_by_clip()?,
-                Way::RowOrder if random.chance(0.1) && !keep_ids => shuffle_rows(crowd, random)?,
-                Way::Restored if random.chance(0.3) => stray_and_restore(crowd, random)?,
-                Way::Updated if random.chance(0.2) => stray_and_update(crowd, random)?,
-                Way::ClipOrder if random.chance(0.03) => reorder_clips_and_back(crowd, self.loop_order_matters)?,
+                Way::FrameRate(times) => return (0..times).try_for_each(|_| crowd.step(dt / f64::from(times))),
+                _ if !acts || crowd.is_empty() => {}
+                Way::RowOrder if keep_ids || random.chance(0.5) => crowd.sort_by_clip()?,
+                Way::RowOrder => shuffle_rows(crowd, random)?,
+                Way::Restored => stray_and_restore(crowd, random)?,
+                Way::Updated => stray_and_update(crowd, random)?,
+                Way::ClipOrder if random.chance(0.1) => reorder_clips_and_back(crowd, self.loop_order_matters)?,
                 _ => {}
             }
             crowd.step(dt)
+        });
+        if stepped.is_err() && matches!(way, Way::FrameRate(_)) {
+            // Its scenario has stopped at a command, and it can go no further.
+            self.way = Way::Stopped;
+            return Ok(());
+        }
+        stepped.or_else(|error| if way == Way::Stopped { Ok(()) } else { Err(error) })
+    }
+
+    /// Compares its outputs and events with the first crowd's, and its state too if given that crowd's `hash`.
+    pub(super) fn compare(
+        &mut self,
+        first: &Crowd,
+        hash: Option<u64>,
+        reference: &Reference,
+        state: &State,
+        report: &mut Report,
+    ) -> Result<(), Finding> {
+        let crowd = self.host.crowd();
+        let is_same = match self.way {
+            Way::Stopped => true,
+            Way::FrameRate(_) => return self.keep_promises(first, reference, state, report),
+            Way::RowOrder if hash.is_none() => true,
+            way => {
+                hash.is_none_or(|hash| crowd.hash() == hash) && (way == Way::NoOutputs || same_outputs(first, crowd))
+            }
+        };
+        if is_same {
+            return Ok(());
+        }
+        Err(match reference.difference(first, crowd).or_else(|| other_state(first, crowd)) {
+            Some(mismatch) => Finding::new(self.way, mismatch),
+            None => Finding::of_crowd(self.way, "hash and outputs", first.hash(), crowd.hash()),
         })
     }
 
-    /// Compares its state, outputs and events with the first crowd's.
-    pub(super) fn compare(&self, first: &Crowd, hash: u64, reference: &Reference) -> Result<(), Option<Mismatch>> {
-        let crowd = self.host.crowd();
-        if crowd.hash() == hash && (self.way == Way::NoOutputs || same_outputs(first, crowd)) {
-            return Ok(());
+    fn keep_promises(
+        &mut self,
+        first: &Crowd,
+        reference: &Reference,
+        state: &State,
+        report: &mut Report,
+    ) -> Result<(), Finding> {
+        if self.frames_apart.is_some() {
+            let held = self.promises.check(reference, state, [first, self.host.crowd()]);
+            report.at_two_rates += held.map_err(|mismatch| Finding::new(self.way, mismatch))?;
         }
-        Err(reference.difference(first, crowd).or_else(|| other_state(first, crowd)))
+        self.frames_apart = self.frames_apart.map(|frames| frames + 1).filter(|&frames| frames < FRAMES_APART);
+        if self.frames_apart.is_none() {
+            let crowd = self.host.crowd_mut();
+            // It may have refused a bank that the first took.
+            let ids = crowd.ids().to_vec();
+            let mut restore = || {
+                if crowd.bank().checksum() != first.bank().checksum() {
+                    crowd.despawn(&ids)?;
+                    crowd.set_bank(first.bank().clone())?;
+                }
+                crowd.restore(&first.snapshot()?)
+            };
+            restore().map_err(|error| Finding::refused("restore", &error))?;
+            self.promises = Promises::default();
+            self.frames_apart = Some(0);
+        }
+        Ok(())
     }
 }
 
@@ -197,6 +312,18 @@ fn reorder_clips_and_back(crowd: &mut Crowd, keep_loop_order: bool) -> Result<()
 }
 
 fn same_outputs(first: &Crowd, second: &Crowd) -> bool {
+    let event = |event: &crate::Event| (event.number, event.kind, event.clip, event.marker, event.count);
+    if first.events_lost() != second.events_lost()
+        || !first.events().iter().map(event).eq(second.events().iter().map(event))
+    {
+        return false;
+    }
+    if first.numbers() == second.numbers() {
+        let columns =
+            |crowd| Crowd::deltas(crowd).into_iter().flatten().chain(Crowd::poses(crowd).into_iter().flatten());
+        let bits = bytemuck::cast_slice::<f32, u32>;
+        return first.positions() == second.positions() && columns(first).map(bits).eq(columns(second).map(bits));
+    }
     let outputs = |crowd: &Crowd| {
         let bits = |agent: crate::Agent<'_>| {
             let (delta, pose) = (agent.delta_row().unwrap_or_default(), agent.pose().unwrap_or_default());
@@ -204,9 +331,7 @@ fn same_outputs(first: &Crowd, second: &Crowd) -> bool {
         };
         let mut rows: Vec<_> = crowd.agents().map(bits).collect();
         rows.sort_unstable_by_key(|row| row.0);
-        let events =
-            crowd.events().iter().map(|event| (event.number, event.kind, event.clip, event.marker, event.count));
-        (rows, events.collect::<Vec<_>>(), crowd.events_lost())
+        rows
     };
     outputs(first) == outputs(second)
 }

@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use super::document::{Line, Table, Value, spells, suggest};
 use super::groups::{self, Group};
 use super::world::WorldTable;
-use super::{misplaced, steering};
+use super::{expectations, misplaced, steering};
 use crate::bank::{Bank, ClipId};
 use crate::crowd::{
-    Approach, Blend, Ground, Montage, MontageChange, Move, Offset, Play, Reach, Settings, Steer, Teleport, Warp,
+    Approach, Blend, Ground, Montage, MontageChange, Move, Offset, Play, Reach, Settings, Steer, Teleport, Transform,
+    Warp,
 };
 use crate::error::{Error, Result};
+use crate::scenario::clock::GRACE;
 use crate::skeleton::Limb;
 
 /// A command at a time.
@@ -22,11 +24,19 @@ pub(super) struct Action {
     /// Its `do`, as written.
     pub word: String,
     pub time: f64,
+    pub repeat: Option<Repeat>,
     /// Every command has one, unless it is for walls or the bank.
     pub group: Option<usize>,
     pub command: Command,
     /// The x and z of the point that it sends agents to.
     pub target: Option<[f64; 2]>,
+}
+
+/// The seconds between the times that a command is given, and the last time at which it may be.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Repeat {
+    every: f64,
+    until: f64,
 }
 
 #[derive(Debug)]
@@ -37,6 +47,7 @@ pub(super) enum Command {
     Advance(f64),
     Move(Move),
     Teleport(Teleport),
+    WriteBack(Transform),
     Blend(Blend),
     Montage(Montage),
     StopMontage(f64),
@@ -102,6 +113,7 @@ const COMMANDS: &[(&str, (&[&str], Reader))] = &[
     ("advance", (&["clip_time"], |table, _| table.require("clip_time")?.real().map(Command::Advance))),
     ("move", (&["by", "turn_deg"], move_by)),
     ("teleport", (&["position", "heading_deg"], teleport)),
+    ("write_back", (&["position", "heading_deg"], write_back)),
     ("blend", (&["clips", "weights", "rates", "sync", "keep_speed", "fade"], blend)),
     ("blend_space", (&["clips", "speed", "velocity", "turn_rate_deg", "sync", "fade"], steering::blend_space)),
     ("steer", (&["velocity", "position", "speed", "heading_deg"], steering::steer)),
@@ -120,7 +132,7 @@ const COMMANDS: &[(&str, (&[&str], Reader))] = &[
     ("switch_walls", (&["walls", "on"], switch_walls)),
     ("bank", (&["replace"], bank)),
 ];
-const COMMON_KEYS: [&str; 3] = ["time", "group", "do"];
+const COMMON_KEYS: [&str; 5] = ["time", "group", "do", "every", "until"];
 const OFFSET_KEYS: &[&str] = &[
     "translation",
     "rotation",
@@ -151,7 +163,7 @@ impl<'a> Names<'a> {
         Ok(Self { bank: bank.clone(), first_bank: bank, world, groups, by_name })
     }
 
-    fn group(&self, value: Value) -> Result<usize> {
+    pub(super) fn group(&self, value: Value) -> Result<usize> {
         let name = value.text()?;
         self.by_name.get(name).copied().ok_or_else(|| {
             let help = suggest(name, "groups", self.groups.iter().filter_map(|group| group.name.as_deref()));
@@ -215,11 +227,40 @@ impl Action {
             Command::SwitchWalls { .. } | Command::Bank(_) => None,
             _ => Some(names.group(table.require("group")?)?),
         };
-        let is_fixed_target = !matches!(command, Command::Teleport(_) | Command::Warp(_, Some(_)));
+        let repeat = repeat(table, time, &command)?;
+        let is_fixed_target =
+            !matches!(command, Command::Teleport(_) | Command::WriteBack(_) | Command::Warp(_, Some(_)));
         let position = table.optional("position", Value::vector)?.filter(|_| is_fixed_target);
         let word = word.text()?.to_owned();
-        Ok(Self { line: table.line, order, word, time, group, command, target: position.map(|[x, _, z]| [x, z]) })
+        Ok(Self {
+            line: table.line,
+            order,
+            word,
+            time,
+            repeat,
+            group,
+            command,
+            target: position.map(|[x, _, z]| [x, z]),
+        })
     }
+
+    /// How often it has been repeated by the step that begins at `time`.
+    pub(super) fn repeats_by(&self, time: f64) -> u64 {
+        self.repeat.map_or(0, |Repeat { every, until }| ((time.min(until) + GRACE - self.time) / every) as u64)
+    }
+}
+
+fn repeat(table: Table, time: f64, command: &Command) -> Result<Option<Repeat>> {
+    table.only_with("until", &["every"])?;
+    let Some(value) = table.get("every") else { return Ok(None) };
+    if matches!(command, Command::Bank(_)) {
+        return Err(value.error("a change of bank cannot be repeated").with_help("remove `every`"));
+    }
+    let every = if value.is_text() { value.blame(super::parse_dt(value.text()?))? } else { value.real()? };
+    if every < 1e-4 {
+        return Err(value.error(format!("`every` is {every}, but must be at least 0.0001 seconds")));
+    }
+    Ok(Some(Repeat { every, until: expectations::until(table, time)?.unwrap_or(f64::INFINITY) }))
 }
 
 fn set(table: Table, _: &Names) -> Result<Command> {
@@ -251,6 +292,11 @@ fn teleport(table: Table, _: &Names) -> Result<Command> {
     table.at_least_one(&["position", "heading_deg"])?;
     let building = table.build(Teleport::new()).with("position", Value::vector, Teleport::position)?;
     building.with("heading_deg", Value::angle, Teleport::heading)?.done().map(Command::Teleport)
+}
+
+fn write_back(table: Table, _: &Names) -> Result<Command> {
+    let position = table.require("position")?.vector()?;
+    Ok(Command::WriteBack(Transform { position, heading: table.require("heading_deg")?.angle()? }))
 }
 
 /// A list with a number for each clip of a blend.

@@ -6,10 +6,12 @@ use crate::bank::{Bank, ClipId};
 use crate::crowd::{Settings, Spawn};
 use crate::error::{Error, Result};
 use crate::scenario::MOST_AGENTS;
+use crate::scenario::clock::GRACE;
 use crate::scenario::random::{Purpose, Random};
 
 pub(super) const KEYS: &[&str] = &[
     "name",
+    "time",
     "count",
     "clip",
     "clip_time",
@@ -30,13 +32,15 @@ pub(super) const KEYS: &[&str] = &[
     "plant_feet",
 ];
 /// The keys that `do = "set"` shares with a group.
-pub(super) const SETTINGS_KEYS: &[&str] = KEYS.split_at(8).1;
+pub(super) const SETTINGS_KEYS: &[&str] = KEYS.split_at(9).1;
 
 #[derive(Debug)]
 pub(super) struct Group {
     pub line: Line,
     pub name: Option<String>,
     pub count: u64,
+    /// When its first agent and its last are spawned.
+    pub times: [f64; 2],
     /// All but the rate, which is drawn for each agent.
     pub settings: Settings,
     /// Each clip that may be picked, with the clip times that it may start at.
@@ -59,6 +63,7 @@ impl Group {
             line: table.line,
             name: table.optional("name", Value::text)?.map(str::to_owned),
             count: table.optional("count", count)?.unwrap_or(1),
+            times: table.optional("time", times)?.unwrap_or_default(),
             settings: settings(table)?,
             clips: clips.one_or_more().into_iter().map(|name| start(table, name, bank)).collect::<Result<_>>()?,
             position: table.optional("position", Value::vector)?.unwrap_or_default(),
@@ -66,6 +71,16 @@ impl Group {
             heading: table.optional("heading_deg", Value::range)?.unwrap_or_default().map(f64::to_radians),
             rate: table.optional("rate", Value::range)?.unwrap_or([1.0; 2]),
         })
+    }
+
+    /// How many of its agents, if it has `count`, have been spawned for the step that begins at `time`.
+    pub(super) fn spawned_by(&self, time: f64, count: u64) -> u64 {
+        let ([first, last], time) = (self.times, time + GRACE);
+        match time {
+            _ if time < first => 0,
+            _ if time >= last => count,
+            _ => count.min(((time - first) / (last - first) * count.saturating_sub(1) as f64) as u64 + 1),
+        }
     }
 
     pub(super) fn agent(&self, random: Random, number: u64) -> Spawn {
@@ -81,13 +96,18 @@ impl Group {
     }
 }
 
-fn count(value: Value) -> Result<u64> {
+pub(super) fn count(value: Value) -> Result<u64> {
     match value.count()? {
         count @ ..=MOST_AGENTS => Ok(count),
         count => {
             value.blame(Err(Error::limit(format!("the group has {count} agents, and the limit is {MOST_AGENTS}"))))
         }
     }
+}
+
+fn times(value: Value) -> Result<[f64; 2]> {
+    value.one_or_more().into_iter().try_for_each(|time| time.not_negative().map(drop))?;
+    value.range()
 }
 
 fn area(value: Value) -> Result<[f64; 2]> {

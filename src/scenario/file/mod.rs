@@ -3,6 +3,7 @@
 mod actions;
 mod clips;
 mod document;
+mod expectations;
 mod groups;
 mod heights;
 mod script;
@@ -41,7 +42,13 @@ const KEYS: &[&str] = &[
     "world",
     "locomotion",
     "outputs",
+    "expect",
+    "scene",
+    "agents",
+    "only",
 ];
+/// The keys that say what a built-in scene says for itself.
+const OWN_CROWD_KEYS: [&str; 8] = ["bank", "builtin_clips", "clip", "group", "at", "world", "locomotion", "expect"];
 const OUTPUT_KEYS: &[&str] = &["deltas", "poses", "events"];
 
 impl Scenario {
@@ -106,8 +113,16 @@ fn read(name: String, text: &str, folder: &Path, skeletons: bool) -> Result<Scen
     let read = || {
         let document = Document::parse(text)?;
         let root = top_level(&document)?;
-        let usual = usual(root)?;
         let skeletons = skeletons || needs_skeletons(root)?;
+        if let Some(scene) = root.get("scene") {
+            OWN_CROWD_KEYS.iter().try_for_each(|key| root.at_most_one(&["scene", key]))?;
+            let mut scenario = Scenario::scene(scene.parsed()?);
+            if skeletons {
+                scenario.bank = Bank::builtin_with_figure();
+            }
+            return Ok(Scenario { name: name.clone(), usual: usual(root, scenario.usual.clone())?, ..scenario });
+        }
+        let usual = usual(root, Usual::default())?;
         let tables = clips::read(&root.tables("clip")?, folder, skeletons)?;
         let warnings = tables.iter().flat_map(|ClipTable { clip, .. }| {
             clip.warnings().iter().map(|warning| format!("{name}, clip `{}`: {warning}", clip.name()))
@@ -120,8 +135,13 @@ fn read(name: String, text: &str, folder: &Path, skeletons: bool) -> Result<Scen
         let script = Arc::new(FileScript::read(name.clone(), root, &bank, world)?);
         script.rehearse(&bank, usual.seed)?;
         warnings.extend(script.warning(&bank));
-        let usual = Usual { agents: script.agents(), ..usual };
-        Ok(Scenario { warnings, sources, ..Scenario::new(name.clone(), bank, script, usual) })
+        let usual =
+            Usual { agents: if root.get("agents").is_some() { usual.agents } else { script.agents() }, ..usual };
+        let scenario = Scenario { warnings, sources, ..Scenario::new(name.clone(), bank, script.clone(), usual) };
+        let clock = Clock::new(&scenario.usual.dt)?;
+        // A length that is refused may yet be overridden.
+        scenario.end(&clock, 0).map_or(Ok(()), |end| script.check_expectations_end_by(clock.time(end)))?;
+        Ok(scenario)
     };
     read().map_err(|error: Error| error.at(&name))
 }
@@ -159,6 +179,7 @@ fn misplaced(key: &str) -> Option<String> {
     let tables = [
         ("[[clip]]", clips::KEYS),
         ("[[group]]", groups::KEYS),
+        ("[[expect]]", expectations::KEYS),
         ("[world]", world::KEYS),
         ("[locomotion]", steering::KEYS),
         ("[outputs]", OUTPUT_KEYS),
@@ -172,8 +193,7 @@ fn misplaced(key: &str) -> Option<String> {
     }
 }
 
-fn usual(root: Table) -> Result<Usual> {
-    let mut usual = Usual::default();
+fn usual(root: Table, mut usual: Usual) -> Result<Usual> {
     root.at_most_one(&["seconds", "frames"])?;
     if let Some(value) = root.get("dt") {
         let one = |dt: Value| if dt.is_text() { dt.blame(parse_dt(dt.text()?)) } else { dt.real() };
@@ -183,11 +203,17 @@ fn usual(root: Table) -> Result<Usual> {
     let seconds = root.optional("seconds", Value::not_negative)?.map(Length::Seconds);
     usual.length = seconds.or(root.optional("frames", Value::count)?.map(Length::Frames)).unwrap_or(usual.length);
     usual.seed = root.optional("seed", Value::count)?.unwrap_or(usual.seed);
+    usual.agents = root.optional("agents", groups::count)?.unwrap_or(usual.agents);
+    if let Some(value) = root.get("only") {
+        let mut numbers = value.list()?.into_iter().map(Value::count).collect::<Result<Vec<_>>>()?;
+        numbers.sort_unstable();
+        usual.only = Some(numbers.into());
+    }
     usual.coarse = root.optional("coarse", Value::flag)?.unwrap_or_default();
     if let Some(outputs) = root.optional("outputs", Value::table)? {
         outputs.allow("[outputs]", OUTPUT_KEYS, misplaced)?;
-        usual.deltas = outputs.optional("deltas", Value::flag)?.unwrap_or(true);
-        usual.poses = outputs.optional("poses", Value::flag)?.unwrap_or(true);
+        usual.deltas = outputs.optional("deltas", Value::flag)?.unwrap_or(usual.deltas);
+        usual.poses = outputs.optional("poses", Value::flag)?.unwrap_or(usual.poses);
         usual.events = outputs.optional("events", Value::count)?.map(|room| room.try_into().unwrap_or(usize::MAX));
     }
     Ok(usual)

@@ -1,10 +1,12 @@
 //! Running a scenario file: which agents each shard has, and giving them their commands.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::actions::{Action, Command, Names};
 use super::document::{Table, Value};
+use super::expectations::Expectation;
 use super::groups::Group;
 use super::steering;
 use super::world::WorldTable;
@@ -16,9 +18,12 @@ use crate::range::MAX_SECONDS;
 use crate::scenario::clock::GRACE;
 use crate::scenario::random::Random;
 use crate::scenario::roster::Roster;
-use crate::scenario::{Cast, Director, Script, Shard};
+use crate::scenario::{Cast, Director, Script, Shard, Witness};
 use crate::store::AgentId;
 use crate::world::World;
+
+/// The most times that one command is repeated before one step.
+const MOST_REPEATS: u64 = 100_000;
 
 #[derive(Debug)]
 pub(super) struct FileScript {
@@ -30,6 +35,10 @@ pub(super) struct FileScript {
     groups: Vec<Group>,
     /// In order of time.
     actions: Vec<Action>,
+    /// The indices of the actions that repeat, and of the groups that are not all there at the start.
+    repeated: Vec<usize>,
+    late: Vec<usize>,
+    expectations: Vec<Expectation>,
 }
 
 impl FileScript {
@@ -39,6 +48,8 @@ impl FileScript {
         let mut names = Names::new(bank, &world, &groups)?;
         let locomotion = root.optional("locomotion", |value| steering::locomotion(value.table()?, &names))?;
         let actions = Action::read_all(root.tables("at")?, &mut names)?;
+        let expectations = root.tables("expect")?.into_iter().map(|table| Expectation::read(table, &names));
+        let expectations = expectations.collect::<Result<_>>()?;
         if groups.is_empty() {
             return Err(
                 Error::argument("the scenario has no agents").with_help("add a [[group]] with a name and a clip")
@@ -46,7 +57,19 @@ impl FileScript {
         }
         let parts = ["group", "at", "world", "locomotion"].map(|key| root.get(key).map_or(0, Value::digest));
         let digest = parts.into_iter().fold(0, |sum: u64, part| sum.rotate_left(17) ^ part) ^ world.files_digest;
-        Ok(Self { name, digest, world: world.world, locomotion, groups, actions })
+        let repeated = (0..actions.len()).filter(|&index| actions[index].repeat.is_some()).collect();
+        let late = (0..groups.len()).filter(|&index| groups[index].times[1] > 0.0).collect();
+        Ok(Self { name, digest, world: world.world, locomotion, groups, actions, repeated, late, expectations })
+    }
+
+    /// Refuses an expectation that a run to `end` would never check.
+    pub(super) fn check_expectations_end_by(&self, end: f64) -> Result<()> {
+        let is_too_late = |expectation: &&Expectation| expectation.times.is_some_and(|[time, _]| time > end + GRACE);
+        self.expectations.iter().find(is_too_late).map_or(Ok(()), |expectation| {
+            Err(Error::argument(format!("the run ends at {end} s, before this is expected"))
+                .at(expectation.line)
+                .with_help("lengthen the run, or leave `time` out to check its end"))
+        })
     }
 
     pub(super) fn warning(&self, bank: &Bank) -> Option<String> {
@@ -66,7 +89,9 @@ impl FileScript {
         let mut crowd = Crowd::new(bank.clone());
         run.prepare(&mut crowd)?;
         run.spawn_groups(&mut crowd)?;
-        let roster = Roster::new(run.numbers(), &crowd)?;
+        let mut roster = Roster::new(run.numbers(), &crowd)?;
+        let mut waiting: BTreeSet<_> =
+            self.late.iter().copied().filter(|&group| self.groups[group].times[0] > GRACE).collect();
         let mut despawned = vec![None; self.groups.len()];
         let mut now = 0.0;
         for batch in self.actions.chunk_by(|a, b| a.time == b.time && both_attach(a, b)) {
@@ -77,15 +102,27 @@ impl FileScript {
                     let message = format!("by then the group has been despawned, on {line}");
                     return Err(Error::argument(message).at(action.line));
                 }
-                despawned[group] = matches!(action.command, Command::Despawn).then_some(action.line);
+                let [first, last] = self.groups[group].times;
+                if action.repeat.is_none() && action.time + GRACE < first {
+                    return Err(Error::argument(format!("the group is not spawned until {first} s")).at(action.line));
+                }
+                let is_gone = matches!(action.command, Command::Despawn) && last <= action.time + GRACE;
+                despawned[group] = is_gone.then_some(action.line);
             }
             if batch[0].time > now {
                 crowd.step((batch[0].time - now).min(MAX_SECONDS))?;
             }
+            // A late group comes for its first command.
+            let named = batch.iter().flat_map(|action| action.group.into_iter().chain(action.command.partners()));
+            for group in named.filter(|group| waiting.remove(group)) {
+                let first = crowd.len();
+                run.spawn_some(group, run.places[group].numbers(), &mut crowd)?;
+                roster.add(&crowd, first);
+            }
             run.give_batch(&Vec::from_iter(batch), &mut crowd, &roster)?;
             now = batch[0].time;
         }
-        Ok(())
+        waiting.into_iter().try_for_each(|group| run.spawn_some(group, run.places[group].numbers(), &mut crowd))
     }
 
     /// Each group that a command pairs off, with its partners' group.
@@ -162,6 +199,8 @@ struct FileRun {
     script: Arc<FileScript>,
     random: Random,
     places: Vec<Place>,
+    /// Whether it has every agent that the file gives, and no more.
+    is_whole: bool,
 }
 
 impl FileRun {
@@ -176,22 +215,66 @@ impl FileRun {
         };
         let mut places: Vec<_> = script.groups.iter().map(place).collect();
         share_out(&script, &mut places, cast.shard);
-        Self { script, random: cast.random(), places }
+        let is_whole = cast.shard == Shard::WHOLE && cast.agents == script.agents();
+        Self { script, random: cast.random(), places, is_whole }
     }
 
+    /// Adds the agents that are there at the start.
     fn spawn_groups(&self, crowd: &mut Crowd) -> Result<()> {
-        for (group, place) in self.script.groups.iter().zip(&self.places) {
-            let mut spawn = || {
-                let ids = crowd.spawn(place.numbers().map(|number| group.agent(self.random, number)))?;
-                if group.settings == Settings::new() {
-                    return Ok(());
-                }
-                let ids = ids.to_vec();
-                crowd.set(&ids, &[group.settings])
-            };
-            spawn().map_err(|error| error.at(group.line))?;
+        (0..self.places.len()).try_for_each(|group| self.spawn_some(group, self.spawned_by(group, 0.0), crowd))
+    }
+
+    /// The numbers of a group's agents in this shard that have been spawned for the step that begins at `time`.
+    fn spawned_by(&self, group: usize, time: f64) -> Range<u64> {
+        let place = &self.places[group];
+        let count = self.script.groups[group].spawned_by(time, place.count);
+        place.first + place.own.start..place.first + count.clamp(place.own.start, place.own.end)
+    }
+
+    fn spawn_some(&self, group: usize, numbers: Range<u64>, crowd: &mut Crowd) -> Result<()> {
+        let group = &self.script.groups[group];
+        let spawn = || {
+            let ids = crowd.spawn(numbers.map(|number| group.agent(self.random, number)))?;
+            if group.settings == Settings::new() {
+                return Ok(());
+            }
+            let ids = ids.to_vec();
+            crowd.set(&ids, &[group.settings])
+        };
+        spawn().map_err(|error| error.at(group.line))
+    }
+
+    /// The agents of a group that are in the crowd.
+    fn ids(&self, group: Option<usize>, crowd: &Crowd, roster: &Roster) -> Vec<AgentId> {
+        let numbers = group.map_or(0..0, |group| self.places[group].numbers());
+        numbers.filter_map(|number| roster.find(crowd, number)).collect()
+    }
+
+    /// The commands that fall after `since` and no later than `now`, in the order to give them.
+    fn due(&self, since: Option<f64>, now: f64) -> Result<Vec<&Action>> {
+        let given = since.map_or(0, |since| self.script.due_by(since).len());
+        let mut due: Vec<_> = self.script.due_by(now).iter().skip(given).collect();
+        for action in self.script.repeated.iter().map(|&index| &self.script.actions[index]) {
+            let repeats = action.repeats_by(now).saturating_sub(since.map_or(0, |since| action.repeats_by(since)));
+            if repeats > MOST_REPEATS {
+                let message =
+                    format!("the command is due {repeats} times in one step, and the limit is {MOST_REPEATS}");
+                return Err(Error::limit(message).at(action.line).with_help("lengthen `every`, or shorten dt"));
+            }
+            due.extend(std::iter::repeat_n(action, repeats as usize));
         }
-        Ok(())
+        // Each bank has the changes of those that are earlier in time, which may be later in the file.
+        let is_bank = |action: &Action| matches!(action.command, Command::Bank(_));
+        let last_bank = due.iter().rfind(|action| is_bank(action)).map(|action| action.order);
+        due.retain(|action| !is_bank(action) || Some(action.order) == last_bank);
+        due.sort_by_key(|action| action.order);
+        Ok(due)
+    }
+
+    /// Hands `give` each batch of the commands that are due.
+    fn each_batch(&self, since: Option<f64>, now: f64, give: impl FnMut(&[&Action]) -> Result<()>) -> Result<()> {
+        let given = self.due(since, now).and_then(|due| due.chunk_by(|a, b| both_attach(a, b)).try_for_each(give));
+        given.map_err(|error| error.at(&self.script.name))
     }
 
     /// Gives one action, or several that attach. Those go as one command, since each command walks the chains that it
@@ -207,8 +290,7 @@ impl FileRun {
     }
 
     fn give(&self, action: &Action, crowd: &mut Crowd, roster: &Roster) -> Result<()> {
-        let numbers = action.group.map_or(0..0, |group| self.places[group].numbers());
-        let ids: Vec<_> = numbers.filter_map(|number| roster.find(crowd, number)).collect();
+        let ids = self.ids(action.group, crowd, roster);
         let given = match &action.command {
             Command::Set(settings) => crowd.set(&ids, &[*settings]),
             Command::Play(play) => crowd.play(&ids, &[*play]),
@@ -216,6 +298,7 @@ impl FileRun {
             Command::Advance(time) => crowd.advance(&ids, &[*time]),
             Command::Move(by) => crowd.move_by(&ids, &[*by]),
             Command::Teleport(to) => crowd.teleport(&ids, &[*to]),
+            Command::WriteBack(to) => crowd.write_back(&ids, &[*to]),
             Command::Blend(blend) => crowd.blend(&ids, &[*blend]),
             Command::Montage(montage) => crowd.montage(&ids, &[*montage]),
             Command::StopMontage(fade_out) => crowd.stop_montage(&ids, &[*fade_out]),
@@ -305,7 +388,7 @@ impl Director for FileRun {
     }
 
     fn needs_roster(&self) -> bool {
-        !self.script.actions.is_empty()
+        !(self.script.actions.is_empty() && self.script.late.is_empty() && self.script.expectations.is_empty())
     }
 
     fn spawn(&self, crowd: &mut Crowd) -> Result<()> {
@@ -313,15 +396,51 @@ impl Director for FileRun {
     }
 
     fn command(&self, crowd: &mut Crowd, roster: &Roster, since: Option<f64>, now: f64) -> Result<()> {
-        let given = since.map_or(0, |since| self.script.due_by(since).len());
-        let mut due: Vec<_> = self.script.due_by(now).iter().skip(given).collect();
-        // Each bank has the changes of those that are earlier in time, which may be later in the file.
-        let is_bank = |action: &Action| matches!(action.command, Command::Bank(_));
-        let last_bank = due.iter().rfind(|action| is_bank(action)).map(|action| action.order);
-        due.retain(|action| !is_bank(action) || Some(action.order) == last_bank);
-        due.sort_by_key(|action| action.order);
-        let mut batches = due.chunk_by(|a, b| both_attach(a, b));
-        batches.try_for_each(|batch| self.give_batch(batch, crowd, roster)).map_err(|error| error.at(&self.script.name))
+        self.each_batch(since, now, |batch| self.give_batch(batch, crowd, roster))
+    }
+
+    fn show_commands(
+        &self,
+        crowd: &mut Crowd,
+        roster: &Roster,
+        (since, now): (Option<f64>, f64),
+        witness: Witness<'_>,
+    ) -> Result<()> {
+        self.each_batch(since, now, |batch| {
+            let places: Vec<_> = batch.iter().map(|action| action.order).collect();
+            let ids: Vec<_> = batch.iter().flat_map(|action| self.ids(action.group, crowd, roster)).collect();
+            witness(crowd, &places, &ids);
+            self.give_batch(batch, crowd, roster)?;
+            witness(crowd, &places, &ids);
+            Ok(())
+        })
+    }
+
+    fn spawn_late(&self, crowd: &mut Crowd, roster: &Roster, since: f64, now: f64) -> Result<()> {
+        for &group in &self.script.late {
+            let numbers = self.spawned_by(group, since).end..self.spawned_by(group, now).end;
+            // A step that was refused may be tried again.
+            if !numbers.is_empty() && roster.find(crowd, numbers.start).is_none() {
+                self.spawn_some(group, numbers, crowd).map_err(|error| error.at(&self.script.name))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn unmet(&self, crowd: &Crowd, roster: &Roster, since: Option<f64>, now: f64, is_last: bool) -> Vec<String> {
+        let fault = |expectation: &Expectation| {
+            let ids = self.ids(Some(expectation.group), crowd, roster);
+            let agents: Vec<_> = ids.into_iter().filter_map(|id| crowd.agent(id).ok()).collect();
+            let fault =
+                expectation.fault(&agents, self.is_whole, |agent| crowd.bank().view(agent.clip()).name().to_owned())?;
+            Some(format!("{}, {}: at {} s, {fault}", self.script.name, expectation.line, (now * 1e6).round() / 1e6))
+        };
+        let due = self.script.expectations.iter().filter(|expectation| expectation.is_due(since, now, is_last));
+        due.filter_map(fault).collect()
+    }
+
+    fn last_expectation(&self) -> Option<f64> {
+        self.script.expectations.iter().filter_map(|expectation| Some(expectation.times?[0])).reduce(f64::max)
     }
 
     fn describe(&self, since: Option<f64>, now: f64) -> Vec<String> {

@@ -22,7 +22,21 @@ from ._errors import (
 )
 from ._follow import FollowResult, follow
 from ._native import VERSION as _VERSION
-from ._native import Bank, BlendSpace, Clip, Crowd, Figure, Simulation, Snapshot, World, backends, read_clips, scenes
+from ._native import (
+    Bank,
+    BlendSpace,
+    Clip,
+    Comparison,
+    Crowd,
+    Figure,
+    Mismatch,
+    Simulation,
+    Snapshot,
+    World,
+    backends,
+    read_clips,
+    scenes,
+)
 from ._scenario import Result, Scenario, add_hashes, run_scene
 
 __version__ = _VERSION
@@ -31,6 +45,7 @@ __all__ = [
     "Bank",
     "BlendSpace",
     "Clip",
+    "Comparison",
     "Crowd",
     "Error",
     "Figure",
@@ -39,6 +54,7 @@ __all__ = [
     "InvalidArgumentError",
     "InvalidDataError",
     "LimitError",
+    "Mismatch",
     "Result",
     "Scenario",
     "Simulation",
