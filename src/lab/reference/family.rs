@@ -176,6 +176,7 @@ impl Reference {
         if let Some(index) = driving {
             let pushed = self.drive_owner(family, index, &stepped[index].asked, rounding);
             stepped[0].asked.motion = stepped[0].asked.motion.plus(pushed);
+            stepped[0].asked.slack.height += family[index].slack.height;
         }
         place(family);
 

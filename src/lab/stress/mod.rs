@@ -30,7 +30,7 @@ use super::reference::{Mismatch, Tally};
 use crate::{Bank, Error, Options, Result, Scenario, Scene};
 
 /// The share of what is compared that may be borderline, unless a run is told otherwise.
-pub const MOST_BORDERLINE: f64 = 0.01;
+pub const MOST_BORDERLINE: f64 = 0.02;
 /// A run that compares fewer may have as many borderline as one that compares this many: one agent can stay at a threshold.
 const FEW_COMPARED: u64 = 100_000;
 

@@ -150,6 +150,10 @@ impl Twin {
 
     /// Notes a command for the first crowd's agents.
     pub(super) fn note(&mut self, word: &str, ids: &[AgentId]) {
+        if word == "bank" && self.way == Way::ClipOrder {
+            // Some clips are now copies of others, and locomotion takes the first of those that fit equally.
+            self.chance = 0.0;
+        }
         let world = self.host.crowd().world();
         let has_obstacles = world.terrain().is_some() || !world.walls().is_empty();
         if ["attach", "advance", "write_back"].contains(&word) || (word == "move" && has_obstacles) {
