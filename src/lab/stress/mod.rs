@@ -245,12 +245,7 @@ pub fn run(plan: &Plan, go_on: &(dyn Fn(u64) -> bool + Sync)) -> Result<Report> 
             let go_on =
                 || go_on(frames_done.fetch_add(1, Ordering::Relaxed)) && index < failed_round.load(Ordering::Relaxed);
             let mut report = Report::default();
-            let twins = if plan.is_as_written(seed) { Twins::All } else { Twins::Sampled };
-            let error = Round::new(plan, seed, twins, false).map_or_else(Some, |mut round| {
-                round.run(frames, &mut report, &go_on);
-                // At other frame times, a command may come when it no longer makes sense.
-                round.refused.filter(|_| twins == Twins::All)
-            });
+            let error = run_round(plan, seed, frames, &mut report, &go_on).err();
             let mut rounds = lock();
             rounds.report.add(&report);
             if (report.violation.is_some() || error.is_some())
@@ -269,4 +264,18 @@ pub fn run(plan: &Plan, go_on: &(dyn Fn(u64) -> bool + Sync)) -> Result<Report> 
     });
     let Rounds { report, error, .. } = rounds.into_inner().unwrap_or_else(PoisonError::into_inner);
     error.map_or(Ok(report), Err)
+}
+
+/// Runs the round of one seed, for at most `frames`.
+fn run_round(plan: &Plan, seed: u64, frames: u64, report: &mut Report, go_on: &dyn Fn() -> bool) -> Result<()> {
+    let twins = if plan.is_as_written(seed) { Twins::All } else { Twins::Sampled };
+    let mut round = Round::new(plan, seed, twins, false)?;
+    if matches!(plan.subject.0, Source::Random) && seed.is_multiple_of(WITH_FIGURES) {
+        report.violation = figures(seed, plan.options)?;
+    }
+    if report.violation.is_none() {
+        round.run(frames, report, go_on);
+    }
+    // At other frame times, a command may come when it no longer makes sense.
+    round.refused.filter(|_| twins == Twins::All).map_or(Ok(()), Err)
 }
