@@ -90,6 +90,20 @@ fn each_worst_frame_has_its_own_commands_and_stages() {
 }
 
 #[test]
+fn a_frames_commands_include_repeats_and_late_spawns() {
+    let folder = folder();
+    let late = "frames = 4\ndt = 0.5\n[[group]]\nname = 'late'\nclip = 'walk'\ncount = 2\ntime = [0, 1]\n";
+    let shove = "[[at]]\ntime = 0.5\nevery = 1\ngroup = 'late'\ndo = 'move'\nby = [1, 0, 0]\n";
+    fs::write(folder.path().join("late.toml"), [late, shove].concat()).unwrap();
+    let mut frames = list(&result(folder.path(), "late.toml --worst 4")["worst_frames"]).to_vec();
+    frames.sort_by_key(|frame| frame["frame"].as_u64());
+    assert_eq!(
+        frames.iter().map(|frame| frame["commands"].clone()).collect::<Value>(),
+        json!([[], ["move `late` (line 8)"], ["spawn `late` (line 3)"], ["move `late` (line 8)"]])
+    );
+}
+
+#[test]
 fn the_frame_with_a_thousand_times_the_work_is_the_worst_and_the_only_one_traced() {
     let folder = folder();
     // A step among walls is cut into parts of 1/30 s.

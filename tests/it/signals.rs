@@ -29,6 +29,16 @@ fn send(child: &Child, signal: c_int) {
     assert_eq!(unsafe { libc::kill(child.id() as libc::pid_t, signal) }, 0);
 }
 
+/// Any thread of a stopped process may take its signal as it wakes, while the main one finishes the command.
+/// A running process takes it on the main thread, so that is where this sends it.
+fn send_while_stopped(child: &Child, signal: c_int) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: as for `send`. The main thread has the process's id.
+    assert_eq!(unsafe { libc::syscall(libc::SYS_tgkill, child.id(), child.id(), signal) }, 0);
+    #[cfg(not(target_os = "linux"))]
+    send(child, signal);
+}
+
 /// The size of the largest hidden file, if there is one.
 fn hidden_bytes(folder: &Folder) -> Option<u64> {
     let hidden = folder.names().into_iter().filter(|name| name.starts_with('.'));
@@ -47,7 +57,7 @@ fn signal_while_writing(folder: &Folder, line: &str, signal: c_int, least_bytes:
                 send(&child, SIGSTOP);
                 std::thread::sleep(Duration::from_millis(20));
                 if is_writing() {
-                    send(&child, signal);
+                    send_while_stopped(&child, signal);
                     send(&child, SIGCONT);
                     return child.wait().unwrap();
                 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::actions::{Action, Command, Names};
-use super::document::{Table, Value};
+use super::document::{Line, Table, Value};
 use super::expectations::Expectation;
 use super::groups::Group;
 use super::steering;
@@ -444,14 +444,18 @@ impl Director for FileRun {
     }
 
     fn describe(&self, since: Option<f64>, now: f64) -> Vec<String> {
-        let given = since.map_or(0, |since| self.script.due_by(since).len());
-        let describe = |Action { word, line, group, .. }: &Action| match group
+        let describe = |word: &str, group: Option<usize>, line: Line| match group
             .and_then(|group| self.script.groups[group].name.as_deref())
         {
             Some(group) => format!("{word} `{group}` ({line})"),
             None => format!("{word} ({line})"),
         };
-        self.script.due_by(now).iter().skip(given).map(describe).collect()
+        let is_spawning = |&group: &usize| self.spawned_by(group, since.unwrap_or(0.0)) != self.spawned_by(group, now);
+        let spawning = self.script.late.iter().copied().filter(is_spawning);
+        let spawns = spawning.map(|group| describe("spawn", Some(group), self.script.groups[group].line));
+        let mut due = self.due(since, now).unwrap_or_default();
+        due.dedup_by_key(|action| action.order);
+        spawns.chain(due.into_iter().map(|action| describe(&action.word, action.group, action.line))).collect()
     }
 
     fn has_offsets(&self) -> bool {
