@@ -246,7 +246,7 @@ impl Footing {
         }
         if let Some((first, _)) = synced.clone().next().filter(|_| footing.has_lost_footfalls) {
             let clip = matching.require(ClipId(first.clip))?;
-            footing.phase = stride_at(clip.new, false, clip.clock(first.clock)).1;
+            footing.phase = first.shared_phase(stride_at(clip.new, false, clip.clock(first.clock)).1);
         }
         Ok(footing)
     }
@@ -257,7 +257,7 @@ impl Footing {
             return Ok(Layer { clip: clip.new.id().0, clock: clip.clock(layer.clock), ..layer });
         };
         let by_footfalls = old.count > 1 && !self.has_lost_footfalls;
-        let moved = aligned(clip.new, by_footfalls, old.ordinal as usize, self.phase);
+        let moved = aligned(clip.new, by_footfalls, old.ordinal as usize, layer.directed(self.phase));
         let new = &matching.new.tables().strides[moved.stride as usize];
         // Working the clock out again from the phase would round it anew.
         let is_same = old.start == new.start && old.length == new.length && old.cycle == new.cycle;

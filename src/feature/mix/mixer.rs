@@ -12,7 +12,7 @@ use crate::store::Table;
 const ROOM: usize = MAX_LAYERS + 4;
 
 /// A phase is always short of 1.
-const LAST_PHASE: f64 = 1.0 - f64::EPSILON;
+pub(super) const LAST_PHASE: f64 = 1.0 - f64::EPSILON;
 
 /// How the old mix gives way to the new.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -162,7 +162,7 @@ impl<'a> Mixer<'a> {
             clock *= view.track().length();
         }
         let (ordinal, phase) = stride_at(view, by_footfalls, clock);
-        self.phase = layer.directed(phase).min(LAST_PHASE);
+        self.phase = layer.shared_phase(phase);
         // A one-shot at its end would jump to its start, so it fades out instead.
         if can_join
             && self.layers[anchor].pace == 1.0
@@ -287,7 +287,7 @@ impl<'a> Mixer<'a> {
         };
         let by_footfalls = stride.count > 1;
         let (ordinal, phase) = stride_at(view, by_footfalls, clock);
-        let phase = lead.unwrap_or_default().directed(phase).min(LAST_PHASE);
+        let phase = lead.unwrap_or_default().shared_phase(phase);
         block.features.mix.update(index, |mix| mix.phase = phase);
         block.features.mix.update_items(index, MAX_LAYERS, |_, layer| {
             if layer.stride != Layer::FREE {

@@ -76,9 +76,14 @@ impl Layer {
         self.stride == Self::FREE && self.rate == 1.0
     }
 
-    /// How far it is through its stride at a shared phase, and so also the reverse.
-    fn directed(&self, phase: f64) -> f64 {
+    /// How far it is through its stride at a shared phase.
+    pub(crate) fn directed(&self, phase: f64) -> f64 {
         if self.rate < 0.0 { 1.0 - phase } else { phase }
+    }
+
+    /// The shared phase at which it is a `share` through its stride.
+    pub(crate) fn shared_phase(&self, share: f64) -> f64 {
+        self.directed(share).min(mixer::LAST_PHASE)
     }
 
     fn check(&self, agent: &Checked<'_>) -> Result<(), Fault> {

@@ -166,10 +166,15 @@ impl Walk<'_> {
         let crossed = rounds * round as f64 + crossed as f64;
         let (crossed, to) =
             if crossed.abs() < MAX_STRIDES { (crossed, to) } else { (MAX_STRIDES.copysign(crossed), 0.0) };
+        let crossed = if played == 0.0 { 0.0 } else { crossed };
+        // The end of one stride is the start of the next, and the engine may call it either.
+        let is_at_an_edge = to.min(1.0 - to) <= error + 1e-12;
+        let over = if is_at_an_edge && self.rounding.side(2) == 1 { 2.0 * to.round() - 1.0 } else { 0.0 };
+        let (crossed, to) = if over == 0.0 { (crossed, to) } else { (crossed + over, to.round() - over) };
         self.agent.mix.as_mut()?.through = to;
         self.agent.slack.seconds += SINGLE * played.abs();
         self.agent.slack.strides += error;
-        Some(Strode { from, crossed: if played == 0.0 { 0 } else { crossed as i64 }, to, error })
+        Some(Strode { from, crossed: crossed as i64, to, error })
     }
 
     /// Moves a synced layer to its new stride, and gives the phase that it plays toward.

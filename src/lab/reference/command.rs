@@ -5,9 +5,12 @@ use glam::DVec3;
 use super::Effect;
 use super::motion::{Motion, flat, turned, wrapped};
 use super::rounding::{DOUBLE, SINGLE};
-use super::state::{Agent, Plane};
+use super::state::{Agent, Layer, Plane, Stride};
 use super::step::Walk;
 use crate::Extraction;
+
+/// The cycles by which a synced layer's clock may have drifted from its stride, in a leap of 10¹² strides.
+const DRIFT: f64 = 1e-3;
 
 impl Walk<'_> {
     /// Carries out a command. What it leaves to the engine to choose is taken from `actual`.
@@ -61,14 +64,17 @@ impl Walk<'_> {
         self.follow(if extracted { authored } else { Motion::default() }, moved, 0.0);
     }
 
-    /// Synced layers keep their strides instead, and the next step checks those.
+    /// A synced layer instead goes to where its stride has come to in the new clip.
     fn keep_phases(&mut self, actual: &Agent) {
         for (old, new) in self.agent.layers.iter_mut().zip(&actual.layers) {
-            if old.stride.is_some() {
-                *old = *new;
+            let clip = &self.reference.clips[old.clip];
+            if let Some((Stride { by_footfalls, number }, mix)) = new.stride.zip(actual.mix) {
+                let into = new.share_of_stride(mix.through) * clip.stride_length(by_footfalls, number);
+                let apart = clip.stride_start(by_footfalls, number) + into - new.phase;
+                let apart = apart - apart.round();
+                *old = Layer { phase: new.phase + if apart.abs() > DRIFT { apart } else { 0.0 }, ..*new };
             } else if new.phase == 0.0 {
                 // Within an instant of a loop's end is at its start.
-                let clip = &self.reference.clips[old.clip];
                 old.phase = clip.settle(self.rounding.either_end(old.phase, DOUBLE), clip.once).1;
             }
         }

@@ -49,6 +49,7 @@ pub use self::comparison::Comparison;
 pub(super) use self::frame_rate::Promises;
 use self::ground::Ground;
 use self::parts::Parts;
+use self::read::Reader;
 use self::rounding::Rounding;
 use self::state::Agent;
 use self::step::Walk;
@@ -181,14 +182,16 @@ impl Reference {
         let rows = ids.iter().filter_map(|&id| crowd.row(id).ok());
         let mut state = State::default();
         state.agents.resize_with(rows.clone().count(), Agent::default);
-        state.agents.iter_mut().zip(rows).for_each(|(agent, row)| read::state(agent, crowd, row));
+        let reader = Reader::new(crowd);
+        state.agents.iter_mut().zip(rows).for_each(|(agent, row)| reader.state(agent, row));
         state
     }
 
     /// Steps a crowd, and leaves what [`Reference::check_step`] needs in `state`.
     pub fn step(&self, crowd: &mut Crowd, dt: f64, state: &mut State) -> Result<()> {
         state.agents.resize_with(crowd.len(), Agent::default);
-        state.agents.iter_mut().enumerate().for_each(|(row, agent)| read::state(agent, crowd, row));
+        let reader = Reader::new(crowd);
+        state.agents.iter_mut().enumerate().for_each(|(row, agent)| reader.state(agent, row));
         state.dt = crate::range::flushed(dt);
         self.watch(crowd, dt, &mut state.parts)?;
         family::find_anchors(&mut state.agents, |row| read::transform(crowd, row));
@@ -197,6 +200,7 @@ impl Reference {
 
     /// Checks that the step that gave `state` should give `crowd`, with its outputs and events.
     pub fn check_step(&self, state: &State, crowd: &Crowd, tally: &mut Tally) -> Result<(), Mismatch> {
+        let reader = Reader::new(crowd);
         let mut followers = family::followers(&state.agents).into_iter().peekable();
         let (mut before, mut actual, mut expected) = (Vec::new(), Vec::new(), Vec::new());
         for owner in (0..state.agents.len()).filter(|&row| state.agents[row].link.is_none()) {
@@ -204,9 +208,7 @@ impl Reference {
             let own = std::iter::from_fn(|| followers.next_if(|&(of, _)| of == owner)).map(|(_, row)| row);
             for (index, row) in [owner].into_iter().chain(own).enumerate() {
                 before.push(&state.agents[row]);
-                let agent = &mut first_of(&mut actual, index + 1)[index];
-                read::state(agent, crowd, row);
-                read::add_outputs(agent, crowd, row);
+                reader.state_and_outputs(&mut first_of(&mut actual, index + 1)[index], row);
                 tally.count_features(&state.agents[row]);
             }
             tally.count(before.len(), self.check_family(state, &before, &actual[..before.len()], &mut expected)?);
@@ -273,17 +275,18 @@ impl Reference {
     /// The first field, in the order of agents' numbers, that is not exactly the same in two crowds.
     #[cfg(feature = "cli")]
     pub(super) fn difference(&self, expected: &Crowd, actual: &Crowd) -> Option<Mismatch> {
-        let read = |crowd: &Crowd, row: usize| {
+        let read = |reader: &Reader<'_>, row: usize| {
             let mut agent = Agent::default();
-            read::state(&mut agent, crowd, row);
-            read::add_outputs(&mut agent, crowd, row);
+            reader.state_and_outputs(&mut agent, row);
             agent
         };
         let rows = |crowd: &Crowd| std::collections::BTreeMap::from_iter(crowd.numbers().iter().copied().zip(0..));
         let others = rows(actual);
+        let readers = [expected, actual].map(Reader::new);
         rows(expected).into_iter().find_map(|(number, row)| {
             let Some(&other) = others.get(&number) else { return Some(Mismatch::new(number, "exists", true, false)) };
-            let compared = self.compare(&read(expected, row), &read(actual, other), fields::Strictness::Exact, &mut 0);
+            let compared =
+                self.compare(&read(&readers[0], row), &read(&readers[1], other), fields::Strictness::Exact, &mut 0);
             compared.err().map(|difference| difference.of(number))
         })
     }

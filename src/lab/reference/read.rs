@@ -10,6 +10,7 @@ use super::state::{
     Agent, Anchor, Decision, HeightOffset, Inertia, Layer, Link, Mix, Montage, Offset, Plane, Stopped, Stride, Warp,
 };
 use crate::feature::{self, AgentSettings, Block, FeatureTables, OffsetRow, WarpRow};
+use crate::store::{BLOCK, BlockTables, Mask, Part};
 use crate::{AgentId, Bank, ClipId, Crowd, Event, Extraction, Heading, OffsetMode};
 
 fn vector(x: f32, y: f32, z: f32) -> DVec3 {
@@ -53,11 +54,52 @@ macro_rules! core_of {
     };
 }
 
-/// Reads an agent between steps, without the outputs of the last.
-pub(super) fn state(agent: &mut Agent, crowd: &Crowd, row: usize) {
-    let (tables, index) = crowd.store.features_of(row);
-    own_state(agent, crowd.bank(), core_of!(crowd.store.columns, row), tables, index);
-    agent.coarse = crowd.options().coarse;
+/// Reads agents between steps.
+pub(super) struct Reader<'a> {
+    crowd: &'a Crowd,
+    /// In each block, the agents that use any feature.
+    featured: Vec<Mask>,
+    has_events: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn new(crowd: &'a Crowd) -> Self {
+        let featured =
+            |tables: &FeatureTables| tables.each().fold(Mask::NONE, |all, (_, table)| all | table.agents(Part::Row));
+        Self { crowd, featured: crowd.store.features.iter().map(featured).collect(), has_events: has_events(crowd) }
+    }
+
+    /// An agent, without the outputs of the last step.
+    pub(super) fn state(&self, agent: &mut Agent, row: usize) {
+        let crowd = self.crowd;
+        let (tables, index) = crowd.store.features_of(row);
+        let core = core_of!(crowd.store.columns, row);
+        let is_plain = !self.featured[row / BLOCK].has(index);
+        core_state(agent, crowd.bank(), &core, tables, index);
+        agent.coarse = crowd.options().coarse;
+        // An agent's features take ten times the room of the rest, so they are left alone where they stay unused.
+        if !(is_plain && agent.is_plain) {
+            features(agent, crowd.bank(), &core, tables, index);
+            find_partners(agent, crowd, tables, index);
+            agent.is_plain = is_plain;
+        }
+    }
+
+    /// An agent, with what the last step gave.
+    pub(super) fn state_and_outputs(&self, agent: &mut Agent, row: usize) {
+        self.state(agent, row);
+        let read = self.crowd.at(row);
+        agent.delta = read.delta().map(|delta| Motion { by: delta.translation.into(), yaw: delta.yaw });
+        agent.pose = read.pose().map(|pose| Pose {
+            position: vector(pose[0], pose[1], pose[2]),
+            rotation: DQuat::from_xyzw(pose[3].into(), pose[4].into(), pose[5].into(), pose[6].into()),
+        });
+        agent.events = if self.has_events { events(self.crowd, agent) } else { None };
+    }
+}
+
+/// Fills in the rows and numbers of an agent's driver and anchor.
+fn find_partners(agent: &mut Agent, crowd: &Crowd, tables: &FeatureTables, index: usize) {
     if let Some((link, row)) = agent.link.as_mut().zip(tables.link.get(index)) {
         link.driver_row = crowd.slots.checked_row(row.driver);
         link.driver = crowd.numbers()[link.driver_row];
@@ -70,20 +112,13 @@ pub(super) fn state(agent: &mut Agent, crowd: &Crowd, row: usize) {
     }
 }
 
-/// Adds what the last step gave to an agent's state.
-pub(super) fn add_outputs(agent: &mut Agent, crowd: &Crowd, row: usize) {
-    let read = crowd.at(row);
-    agent.delta = read.delta().map(|delta| Motion { by: delta.translation.into(), yaw: delta.yaw });
-    agent.pose = read.pose().map(|[x, y, z, rotation @ ..]| Pose {
-        position: vector(x, y, z),
-        rotation: DQuat::from_array(rotation.map(f64::from)),
-    });
-    agent.events = events(crowd, agent);
-}
-
 /// Reads an agent between two parts of a step. A block knows no other agent, and a link changes only as the step ends.
 pub(super) fn in_step(agent: &mut Agent, bank: &Bank, block: &Block<'_>, index: usize) {
-    own_state(agent, bank, core_of!(block.columns, index), block.features, index);
+    let core = core_of!(block.columns, index);
+    core_state(agent, bank, &core, block.features, index);
+    features(agent, bank, &core, block.features, index);
+    agent.coarse = false;
+    agent.is_plain = false;
     if let Some(link) = &mut agent.link {
         (link.walked, link.fade) = (None, None);
     }
@@ -100,8 +135,19 @@ pub(super) fn transform(crowd: &Crowd, row: usize) -> Motion {
     Motion { by: agent.position().into(), yaw: agent.heading().radians() }
 }
 
+/// What every agent has.
 #[inline(always)]
-fn own_state(agent: &mut Agent, bank: &Bank, core: Core, tables: &FeatureTables, index: usize) {
+fn core_state(agent: &mut Agent, bank: &Bank, core: &Core, tables: &FeatureTables, index: usize) {
+    agent.slot = AgentId::from_bits(core.id).slot() as usize;
+    agent.number = core.number;
+    agent.position = core.position.into();
+    agent.heading = Heading(core.heading).radians();
+    agent.rate = core.rate;
+    layers(&mut agent.layers, bank, core, tables, index);
+    (agent.delta, agent.pose, agent.events) = (None, None, None);
+}
+
+fn features(agent: &mut Agent, bank: &Bank, core: &Core, tables: &FeatureTables, index: usize) {
     let settings = tables.settings.get(index).unwrap_or_default();
     let has_mode = |mode: i32| settings.modes & mode != 0;
     let extractions = [
@@ -112,14 +158,7 @@ fn own_state(agent: &mut Agent, bank: &Bank, core: Core, tables: &FeatureTables,
     let montage = tables.montage.get(index).map(|row| montage(bank, row));
     let warped = montage.filter(|montage| !montage.is_gesture).map_or(core.clip, |montage| montage.clip as i32);
     let fall = tables.fall.get(index).map(|fall| fall.speed);
-    agent.slot = AgentId::from_bits(core.id).slot() as usize;
-    agent.number = core.number;
-    agent.position = core.position.into();
-    agent.heading = Heading(core.heading).radians();
-    agent.rate = core.rate;
     agent.time_scale = settings.time_scale.into();
-    agent.coarse = false;
-    layers(&mut agent.layers, bank, &core, tables, index);
     agent.mix = tables.mix.get(index).map(mix);
     agent.queued = tables.queue.get(index).map(|queue| queue.clip as usize);
     agent.scale = settings.scale.into();
@@ -153,7 +192,6 @@ fn own_state(agent: &mut Agent, bank: &Bank, core: Core, tables: &FeatureTables,
         slip: tables.facing.get(index).map_or(0.0, |facing| Heading(facing.slip).radians()),
         stretch: tables.approach.get(index).map_or(0.0, |approach| f64::from(approach.stretch) - 1.0),
     });
-    agent.clear_outputs();
 }
 
 pub(super) fn has_events(crowd: &Crowd) -> bool {
@@ -171,9 +209,10 @@ fn events(crowd: &Crowd, &Agent { slot, number, .. }: &Agent) -> Option<Vec<Occu
         count: event.count as f64,
         tied: false,
     };
-    (complete && has_events(crowd)).then(|| own.map(occurrence).collect())
+    complete.then(|| own.map(occurrence).collect())
 }
 
+#[inline(always)]
 fn layers(all: &mut Vec<Layer>, bank: &Bank, core: &Core, tables: &FeatureTables, index: usize) {
     let layer = |row: feature::Layer| Layer {
         clip: row.clip as usize,

@@ -7,7 +7,9 @@ use super::motion::{Motion, Pose};
 use super::rounding::Slack;
 use crate::{Extraction, OffsetMode};
 
+/// What every agent has comes first, so that a plain one is read from few cache lines.
 #[derive(Clone, Debug, Default)]
+#[repr(C)]
 pub(super) struct Agent {
     /// The slot of its id, which no other agent has.
     pub slot: usize,
@@ -15,11 +17,18 @@ pub(super) struct Agent {
     pub position: DVec3,
     pub heading: f64,
     pub rate: f64,
-    pub time_scale: f64,
     /// Whether its crowd takes coarse steps.
     pub coarse: bool,
+    /// Whether it is just as it was read, and uses no feature.
+    pub is_plain: bool,
     /// The lead comes first.
     pub layers: Vec<Layer>,
+    /// What the last step gave, where the crowd writes it.
+    pub delta: Option<Motion>,
+    pub pose: Option<Pose>,
+    pub events: Option<Vec<Occurrence>>,
+
+    pub time_scale: f64,
     pub mix: Option<Mix>,
     pub queued: Option<usize>,
 
@@ -52,10 +61,6 @@ pub(super) struct Agent {
     pub approaching: bool,
     pub decision: Decision,
 
-    /// What the last step gave, where the crowd writes it.
-    pub delta: Option<Motion>,
-    pub pose: Option<Pose>,
-    pub events: Option<Vec<Occurrence>>,
     pub slack: Slack,
     /// What its delta may be out by besides: the errors of a step's earlier parts.
     pub delta_slack: Slack,
@@ -281,9 +286,14 @@ impl Agent {
         self.position = other.position;
         self.heading = other.heading;
         self.rate = other.rate;
-        self.time_scale = other.time_scale;
         self.coarse = other.coarse;
+        self.is_plain = false;
         self.layers.clone_from(&other.layers);
+        (self.delta, self.pose, self.events) = (None, None, None);
+        self.slack = Slack::default();
+        self.delta_slack = Slack::default();
+
+        self.time_scale = other.time_scale;
         copy(&mut self.mix, &other.mix);
         self.queued = other.queued;
         self.scale = other.scale;
@@ -309,15 +319,6 @@ impl Agent {
         self.facing = other.facing;
         self.approaching = other.approaching;
         self.decision = other.decision;
-        self.clear_outputs();
-    }
-
-    pub(super) fn clear_outputs(&mut self) {
-        self.delta = None;
-        self.pose = None;
-        self.events = None;
-        self.slack = Slack::default();
-        self.delta_slack = Slack::default();
     }
 
     /// Whether a step writes its transform.

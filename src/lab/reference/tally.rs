@@ -90,6 +90,9 @@ impl Tally {
     }
 
     pub(super) fn count_features(&mut self, agent: &Agent) {
+        if agent.is_plain && agent.rate >= 0.0 && !agent.coarse {
+            return;
+        }
         for (count, (_, uses)) in self.uses.iter_mut().zip(features(agent)) {
             *count += u64::from(uses);
         }

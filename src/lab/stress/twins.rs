@@ -9,7 +9,10 @@ use super::{Finding, Report};
 use crate::lab::random::Random;
 use crate::lab::reference::{Mismatch, Promises, Reference, State};
 use crate::store::{AnyTable, BlockTables, Kind, Part};
-use crate::{AgentId, Backend, Bank, Crowd, Move, Options, Play, Result, Simulation, Snapshot, Spawn};
+use crate::{
+    AgentId, Backend, Bank, ClipSettings, Crowd, Move, Options, Play, Playback, Result, RootTrack, Simulation,
+    Snapshot, Spawn,
+};
 
 /// After this many frames, the twin at another frame rate is made the same as the first crowd again.
 const FRAMES_APART: u32 = 48;
@@ -309,7 +312,9 @@ fn reorder_clips_and_back(crowd: &mut Crowd, keep_loop_order: bool) -> Result<()
     let bank = crowd.bank().clone();
     let (mut views, kept): (Vec<_>, Vec<_>) = bank.clips().partition(|clip| !keep_loop_order || clip.track().once());
     views.reverse();
-    let mut clips = vec![bank.view(crate::ClipId::from_index(0)).to_clip().renamed("one more")];
+    // It must be no gait, or it could take the place of one that an agent has.
+    let climb = RootTrack::from_velocity([0.0, 1.0, 0.0], 1.0)?;
+    let mut clips = vec![climb.bake("one more", &ClipSettings::new().playback(Playback::Once))?];
     clips.extend(views.iter().chain(&kept).map(|clip| clip.to_clip()));
     crowd.set_bank(Bank::new(&clips)?)?;
     crowd.set_bank(bank)

@@ -147,6 +147,28 @@ fn a_synced_blend_keeps_its_foot_or_without_footfalls_its_share_of_the_cycle() {
 }
 
 #[test]
+fn a_synced_clip_that_plays_backward_keeps_its_share_of_a_longer_clip() {
+    let gait = |name, seconds: f64| {
+        straight(name, seconds, 1.0, 0.9, looping().marker("left", 0.0).marker("right", seconds / 2.0))
+    };
+    let bank = Bank::new(&[gait("walk", 1.0), gait("run", 1.0)]).unwrap();
+    let unmarked = straight("run", 2.0, 1.0, 0.9, looping());
+    for (backward, run) in [(AHEAD, gait("run", 2.0)), (IDLE, gait("run", 2.0)), (IDLE, unmarked)] {
+        let (mut crowd, ids) = crowd_of(bank.clone(), [Spawn::new(IDLE)]);
+        let blend = Blend::new(&[(IDLE, 0.6), (AHEAD, 0.4)]).unwrap().sync(true).rate(backward, -1.0);
+        crowd.blend(&ids, &[blend]).unwrap();
+        crowd.step(0.1).unwrap();
+        let times = |crowd: &Crowd| Vec::from_iter(crowd.agent(ids[0]).unwrap().layers().map(|layer| layer.clip_time));
+        let before = times(&crowd);
+        let has_footfalls = !run.markers().is_empty();
+        crowd.set_bank(with(&bank, run)).unwrap();
+        // Without footfalls the two keep step by whole cycles, and the walk has gone back from the end of its own.
+        let share = if has_footfalls { before[1] } else { 1.0 - before[0] };
+        assert_near([times(&crowd)[0], times(&crowd)[1]], [before[0], 2.0 * share], 1e-6);
+    }
+}
+
+#[test]
 fn a_montage_keeps_its_rate_and_weight_and_warps_still_arrive() {
     let (mut crowd, ids) = simple(&[IDLE, DODGE]);
     crowd.montage(&ids[..1], &[Montage::new(DODGE).rate(2.0).fade_in(0.4)]).unwrap();
