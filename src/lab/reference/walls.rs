@@ -80,7 +80,7 @@ impl Wall {
     /// The share of a movement after which a circle touches the wall, and the wall's normal there.
     ///
     /// A circle that touches it already, and closes at less than `parallel` radians, is going along it.
-    fn touch(&self, start: DVec3, by: DVec3, radius: f64, parallel: f64) -> Option<(f64, DVec3)> {
+    fn touch(&self, start: DVec3, by: DVec3, [radius, end_radius]: [f64; 2], parallel: f64) -> Option<(f64, DVec3)> {
         let away = self.away(start);
         if away.length() <= radius {
             // Distance to a segment is convex along a line, so a circle that is not closing now never will.
@@ -94,7 +94,7 @@ impl Wall {
             .filter(|&t| by.dot(normal) < 0.0 && (0.0..=along.length_squared()).contains(&(from + by * t).dot(along)));
         let ends = [from, from - along].map(|from| {
             let nearest = -from.dot(by) / by.length_squared();
-            let inside = radius * radius - (from + by * nearest).length_squared();
+            let inside = end_radius * end_radius - (from + by * nearest).length_squared();
             let t = nearest - (inside.max(0.0) / by.length_squared()).sqrt();
             (inside > 0.0 && nearest > 0.0).then(|| (t.max(0.0), (from + by * t).normalize()))
         });
@@ -164,6 +164,8 @@ pub(super) struct Sweep<'a> {
     parallel: f64,
     /// The radians by which the normal of an end that it grazes is out.
     graze: f64,
+    /// The share by which its radius is out at the ends of walls, where one may stick out past the face of the next.
+    ends: f64,
     /// The share of each leg that it keeps clear of a wall.
     clearance: f64,
     /// Two normals whose product is less than this face each other.
@@ -195,7 +197,7 @@ impl Sweep<'_> {
         let touches = near.filter(|(_, wall)| wall.stops(self.climb)).filter_map(|(index, wall)| {
             let may_graze = wedged && !wall.cramps(start, by, self.radius);
             let parallel = if may_graze { self.parallel + CLEARANCE } else { self.parallel };
-            let (t, mut normal) = wall.touch(start, by, self.radius, parallel)?;
+            let (t, mut normal) = wall.touch(start, by, [self.radius, self.radius * (1.0 + self.ends)], parallel)?;
             if wall.is_past_an_end(start + by * t) && -by.dot(normal) < GRAZE * by.length() {
                 normal = turned(normal, self.graze);
             }
@@ -261,6 +263,7 @@ impl<'a> Walk<'a> {
             climb: [agent.position.y, to],
             parallel: 1e-12,
             graze: 0.0,
+            ends: 0.0,
             clearance: 0.0,
             facing: CLEARANCE - 1.0,
             onward: 0.0,
@@ -309,7 +312,7 @@ impl<'a> Walk<'a> {
                 firsts[leg] = self.rounding.side(ties[0].max(ties[1]));
             }
         }
-        let work = |[x, z, by_x, by_z, radius, from, to, parallel, graze, clear, facing, onward]: [f64; 12]| {
+        let work = |[x, z, by_x, by_z, radius, from, to, parallel, graze, ends, clear, facing, onward]: [f64; 13]| {
             let sweep = Sweep {
                 start: exact.start + DVec3::new(x, 0.0, z) * start_error,
                 radius: exact.radius + radius * radius_error,
@@ -317,6 +320,7 @@ impl<'a> Walk<'a> {
                 // The engine holds a wall's direction in `f32`.
                 parallel: exact.parallel.max(parallel * 2.0 * SINGLE),
                 graze: graze * GRAZE,
+                ends: ends * SINGLE,
                 clearance: clearance * (1.0 + clear),
                 facing: exact.facing + facing * SINGLE,
                 onward: onward * SINGLE,
