@@ -2,10 +2,18 @@
 
 use rootstep::{Bank, CheckSettings, ClipSettings, Crowd, Importer, Playback, Result, RootLock, RootTrack};
 use rootstep::{FollowSettings, Trajectory, TrajectoryPlayer, TrajectorySettings};
+use rootstep::{Joint, Limb, Options, Reach, Settings, Space, Spawn};
 
-/// Any bytes must give an error that names the file, or clips that measure as finite.
+/// Any bytes must give an error that names the file, or clips that measure as finite and can be posed.
+///
+/// Their length picks the settings, so that a sample file is a seed for them all.
 pub fn import(name: &str, bytes: &[u8]) {
-    match Importer::new().read_bytes(name, bytes, &ClipSettings::new()) {
+    let settings = match bytes.len() % 3 {
+        0 => ClipSettings::new(),
+        1 => ClipSettings::new().skeleton(true),
+        _ => ClipSettings::new().skeleton(true).mirror(true),
+    };
+    match Importer::new().read_bytes(name, bytes, &settings) {
         Err(error) => assert!(error.to_string().starts_with(name)),
         Ok(clips) => {
             assert!(!clips.is_empty());
@@ -15,6 +23,9 @@ pub fn import(name: &str, bytes: &[u8]) {
                 assert!(figures.iter().all(|figure| figure.is_finite()), "{measured:?}");
                 assert!(clip.markers().iter().all(|marker| (0.0..=clip.duration()).contains(&marker.time)));
                 clip.check(&CheckSettings::new()).unwrap();
+                if let Ok(bank) = Bank::new(&[clip]) {
+                    pose(&mut figures(&bank));
+                }
             }
         }
     }
@@ -57,6 +68,27 @@ pub fn small_bank() -> Result<Bank> {
 pub fn step(crowd: &mut Crowd) {
     for dt in [0.0, 1.0 / 60.0, 0.3, 2.5] {
         crowd.step(dt).unwrap();
+    }
+}
+
+/// An agent on each clip. Those that have the limbs plant their feet and reach.
+pub fn figures(bank: &Bank) -> Crowd {
+    let mut crowd = Crowd::with_options(bank.clone(), Options::new().threads(1)).unwrap();
+    for id in crowd.spawn(bank.clips().map(|clip| Spawn::new(clip.id()))).unwrap().to_vec() {
+        _ = crowd.set(&[id], &[Settings::new().plant_feet(true)]);
+        _ = crowd.reach(&[id], &[Reach::to(Limb::ALL[0], [0.3, 1.0, 0.4]).fade(0.2)]);
+    }
+    crowd
+}
+
+/// Steps a crowd. Each agent's joints must then be refused, or be finite.
+pub fn pose(crowd: &mut Crowd) {
+    step(crowd);
+    for agent in crowd.agents() {
+        let mut joints = vec![Joint::default(); agent.figure().map_or(0, |figure| figure.len())];
+        if crowd.read_joints(&[agent.id()], Space::Model, &mut joints).is_ok() {
+            assert!(joints.iter().flat_map(|joint| joint.position).all(f32::is_finite), "{joints:?}");
+        }
     }
 }
 
