@@ -7,6 +7,8 @@ target=$(realpath -m "${CARGO_TARGET_DIR:-target}")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
+stage() { printf '\n== %s, %d s: %s\n' "$(basename "$0")" "$SECONDS" "$1"; }
+
 fail() {
     echo "error: $*" >&2
     exit 1
