@@ -5,6 +5,7 @@
 
 mod facing;
 mod filter;
+mod ground;
 mod heights;
 mod path;
 mod plan;

@@ -2,6 +2,8 @@
 
 use std::ops::RangeInclusive;
 
+use glam::DVec2;
+
 use super::filter::quantile;
 use super::read::{Sample, Sightings};
 use super::trajectory::LONGEST_INTERVAL;
@@ -15,6 +17,8 @@ const TIME_HELP: &str = "check the frame rate, or name the time column's unit, a
 const HUMAN: RangeInclusive<f64> = 0.05..=12.0;
 /// In degrees a second, this is about 50 m/s.
 const FASTEST_IN_DEGREES: f64 = 5e-4;
+/// A crowd that keeps within this many metres, and never walks, may have been read in too small a unit.
+const SMALLEST_SCENE: f64 = 3.0;
 /// The most pairs of samples that are looked at.
 const MOST_PAIRS: usize = 200_000;
 
@@ -78,6 +82,23 @@ fn are_degrees(people: &[Vec<Sample>], top_speed: f64) -> bool {
     is_on_earth && top_speed > 0.0 && top_speed < FASTEST_IN_DEGREES && places.all(|place| place.distance(first) < 1.0)
 }
 
+/// A warning for people who barely move in the `unit` of a comment, and would walk in metres. They may just be standing.
+pub(super) fn too_small(people: &[Vec<Sample>], pace: Pace, unit: f64, comment: &str) -> Option<String> {
+    if pace.speed >= *HUMAN.start() || !HUMAN.contains(&(pace.speed / unit)) {
+        return None;
+    }
+    let places = || people.iter().flatten().map(Sample::ground);
+    let size = (places().fold(DVec2::MIN, DVec2::max) - places().fold(DVec2::MAX, DVec2::min)).max_element();
+    (size < SMALLEST_SCENE).then(|| {
+        format!(
+            "the comment {} sets the unit, so people move at {:.4} m/s within {size:.3} m; \
+             if positions are in metres, give --unit m",
+            quoted(comment),
+            pace.speed
+        )
+    })
+}
+
 /// What to do if a file with no known column of ids has other columns.
 pub(super) fn id_help(other_headings: &[String]) -> Option<String> {
     let names = listed(other_headings.iter().map(|heading| quoted(heading)));
@@ -102,7 +123,9 @@ pub(super) fn check_speed(trajectory: &Trajectory, top_speed: f64) -> Result<()>
         None => "check that its times are in seconds, not in days, and name its columns with --columns",
     };
     let message = format!("its agents usually move at {speed:.0} m/s, and the clips reach {top_speed:.1} m/s");
-    Err(Error::data(message).with_help(help))
+    let source =
+        trajectory.unit_comment.iter().map(|comment| format!("; the comment {} sets the unit", quoted(comment)));
+    Err(Error::data(message + &source.collect::<String>()).with_help(help))
 }
 
 /// Whether paths are many times longer sample by sample than over a dozen samples at once. No unit mends that.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::filter::quantile;
 use super::read::{self, Person, Sample, Sightings};
-use super::{GroundAxes, Heights, TrajectorySettings, heights, plausible};
+use super::{GroundAxes, Heights, TrajectorySettings, ground, heights, plausible};
 use crate::error::{Error, Result};
 use crate::import::text::quoted;
 use crate::range::{self, MAX_METRES};
@@ -33,6 +33,8 @@ pub struct Trajectory {
     pub(super) has_footsteps: bool,
     pub(super) format: &'static str,
     pub(super) unit: f64,
+    /// The comment that gave the unit, if one did.
+    pub(super) unit_comment: Option<String>,
     pub(super) ground: GroundAxes,
     pub(super) heights: Heights,
     /// Whether everyone stands at a height of zero.
@@ -101,7 +103,7 @@ impl Trajectory {
         }
         let ground = match settings.ground.or(file.ground) {
             Some(ground) => ground,
-            None => heights::ground_axes(&file.people, &mut file.warnings)?,
+            None => ground::axes(&file.people, file.has_pedpy_columns(), &mut file.warnings)?,
         };
         let id_help = plausible::id_help(&file.possible_ids);
         for person in &mut file.people {
@@ -111,6 +113,8 @@ impl Trajectory {
         }
         let mut people: Vec<_> = file.people.drain(..).map(|person| person.samples).collect();
         let pace = plausible::pace(&people, &file, settings)?;
+        let too_small = file.unit_comment.as_deref().and_then(|it| plausible::too_small(&people, pace, unit, it));
+        file.warnings.extend(too_small);
         let heights = heights::settle(&mut people, settings.heights.or(file.heights));
         let is_flat = people.iter().flatten().all(|sample| sample.position[1] == 0.0);
 
@@ -134,6 +138,7 @@ impl Trajectory {
             has_footsteps: file.has_footsteps,
             format: file.format,
             unit,
+            unit_comment: file.unit_comment,
             ground,
             heights: if heights == Heights::Floor && is_flat { Heights::Ignore } else { heights },
             is_flat,

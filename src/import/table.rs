@@ -45,7 +45,7 @@ impl Quantity {
 /// A column that a reader wants. It is referred to by its index in the list given to [`Table::new`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Column {
-    /// Its names, the usual one first: lower-case letters and digits only, with no unit.
+    /// Its names, the usual one first: lower-case letters and digits, with no unit. Headings need not have their `_`.
     pub names: &'static [&'static str],
     pub quantity: Quantity,
     pub required: bool,
@@ -54,12 +54,13 @@ pub(crate) struct Column {
 impl Column {
     /// The heading that messages recommend.
     pub(crate) fn heading(&self) -> String {
-        format!("{}{}", self.names[0], if self.quantity == Quantity::Angle { "_deg" } else { "" })
+        format!("{}{}", self.names.first().unwrap_or(&""), if self.quantity == Quantity::Angle { "_deg" } else { "" })
     }
 
     /// Whether `heading` is this column's, and the scale of the unit that it names.
     fn matches(&self, heading: &str) -> Option<Option<f64>> {
-        self.names.iter().find_map(|name| match heading.strip_prefix(name)? {
+        let after = |name: &str| name.split('_').try_fold(heading, |rest, word| rest.strip_prefix(word));
+        self.names.iter().find_map(|name| match after(name)? {
             "" => Some(None),
             unit => self.quantity.scale(unit).map(Some),
         })
@@ -79,6 +80,8 @@ pub(crate) struct Table<'a> {
     columns: &'a [Column],
     found: Vec<Option<Found>>,
     headings: Vec<String>,
+    /// The file's own headings, if a reader has put others in their place.
+    replaced_headings: &'a [String],
     /// The text down to the header's end.
     head: &'a str,
     /// The text below the header, and the header's line.
@@ -107,11 +110,34 @@ impl<'a> Table<'a> {
         let found = header.locate(columns).map_err(|error| error.at(format_args!("line {}", header.line)))?;
         let head = &text[..header.end];
         let Header { headings, line: header_line, .. } = header;
-        let mut table =
-            Self { columns, found, headings, head, body, header_line, separator, units_line: None, decimal_mark: '.' };
+        let mut table = Self {
+            columns,
+            found,
+            headings,
+            replaced_headings: &[],
+            head,
+            body,
+            header_line,
+            separator,
+            units_line: None,
+            decimal_mark: '.',
+        };
         table.read_units()?;
         table.decimal_mark = table.find_decimal_mark()?;
         Ok(table)
+    }
+
+    /// Has errors name the columns by these headings, which the file had before a reader replaced them.
+    #[cfg(feature = "follow")]
+    pub(crate) fn in_place_of(self, replaced_headings: &'a [String]) -> Self {
+        Self { replaced_headings, ..self }
+    }
+
+    /// A column's heading as the user wrote it, or the usual one if the file lacks it.
+    pub(crate) fn heading(&self, column: usize) -> String {
+        let Some(Found { position, .. }) = self.found[column] else { return self.columns[column].heading() };
+        let written = quoted(self.replaced_headings.get(position).unwrap_or(&self.headings[position]));
+        written.replace('"', "")
     }
 
     /// Whether the file has this column.
@@ -251,7 +277,7 @@ impl Row<'_> {
         let value =
             plain.or_else(|| Numeral::new(cell).value(mark)).map(|x| x * self.table.unit(column).unwrap_or(1.0));
         value.filter(|value| value.is_finite()).ok_or_else(|| {
-            let heading = self.table.columns[column].heading();
+            let heading = self.table.heading(column);
             if cell.is_empty() {
                 Error::data(format!("column {heading} is empty")).with_help("fill it in, or delete the row")
             } else if Numeral::new(cell).value(if mark == '.' { ',' } else { '.' }).is_some() {

@@ -135,3 +135,28 @@ fn the_worst_agent_is_named_with_its_time() {
         assert!(worst["id"] == 2 && (figure(worst, "time_s") - time).abs() < 1.0, "{report:#}");
     }
 }
+
+#[test]
+fn a_sway_is_told_from_a_heads_bob_in_people_who_stand_or_walk_along_x() {
+    let bob = |time: f64, id: f64| 1.7 + 0.05 * id + 0.02 * sin(11.0 * time);
+    for speed in [0.0, 1.2] {
+        // In single file, in lanes, in lanes with no sway, and drifting aside.
+        for [lane, sway, drift] in [[0.0, 0.02, 0.0], [0.7, 0.02, 0.0], [0.7, 0.0, 0.0], [0.7, 0.02, 0.06]] {
+            let aside = |time: f64, id: f64| lane * id + sway * sin(9.0 * time) + drift * time;
+            let z_up = table("x,y,z", 3, 8, |time, id| vec![speed * time + id, aside(time, id), bob(time, id)]);
+            let y_up = table("x,y,z", 3, 8, |time, id| vec![speed * time + id, bob(time, id), aside(time, id) - 3.0]);
+            let pedpy = z_up.replace(',', " ").replace("id time", "# framerate: 1\nid frame");
+            for (text, ground) in [(z_up, "xy"), (pedpy, "xy"), (y_up, "xz")] {
+                let report = with_clips(&text).json("follow in.csv --dt 0.1");
+                assert_eq!([&report["ground"], &report["heights"]], [ground, "head"], "{speed} {lane} {sway} {drift}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_heading_that_is_never_the_way_walked_is_doubted() {
+    let folder = with_clips(&table("x,y,heading_deg", 1, 8, |time, _| vec![0.0, 2.5 * time, 0.0]));
+    assert!(folder.run("follow in.csv").err.contains("if those are placeholders, give --infer-facing"));
+    assert_eq!(folder.run("follow in.csv --infer-facing").err, "");
+}

@@ -18,6 +18,7 @@ mod follow;
 mod follow_bodies;
 mod follow_clips;
 mod follow_files;
+mod follow_headers;
 mod frozen;
 mod frozen_banks;
 mod glb_reader;

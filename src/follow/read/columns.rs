@@ -54,27 +54,35 @@ const IDS: &[&str] = &[
     "trackid",
 ];
 
-pub(super) const COLUMNS: [Column; COUNT] = [
+pub(super) type Columns = [Column; COUNT];
+
+pub(super) const COLUMNS: Columns = [
     column(IDS, Quantity::Label),
     column(&["frame", "fr", "frameid", "framenumber", "timestep", "step"], Quantity::Number),
-    column(&["time", "t", "timestamp", "simtime", "datetime"], Quantity::Time),
+    column(&["time", "t", "timestamp", "simtime"], Quantity::Time),
     column(&["x", "posx", "positionx", "xpos"], Quantity::Length),
     column(&["y", "posy", "positiony", "ypos"], Quantity::Length),
     column(&["z", "posz", "positionz", "zpos"], Quantity::Length),
     column(&["lon", "lng", "longitude", "londeg", "longitudedeg"], Quantity::Number),
     column(&["lat", "latitude", "latdeg", "latitudedeg"], Quantity::Number),
-    column(&["headingdeg"], Quantity::Number),
-    column(&["headingrad"], Quantity::Number),
-    column(&["compassdeg"], Quantity::Number),
-    column(&["polardeg"], Quantity::Number),
-    column(&["orix"], Quantity::Number),
-    column(&["oriy"], Quantity::Number),
-    column(&["stependtime"], Quantity::Time),
-    column(&["stependx"], Quantity::Length),
-    column(&["stependy"], Quantity::Length),
+    column(&["heading_deg"], Quantity::Number),
+    column(&["heading_rad"], Quantity::Number),
+    column(&["compass_deg"], Quantity::Number),
+    column(&["polar_deg"], Quantity::Number),
+    column(&["ori_x"], Quantity::Number),
+    column(&["ori_y"], Quantity::Number),
+    column(&["step_end_time"], Quantity::Time),
+    column(&["step_end_x"], Quantity::Length),
+    column(&["step_end_y"], Quantity::Length),
     column(&["coordcent"], Quantity::Label),
-    column(&["cliptime"], Quantity::Label),
+    column(&["clip_time"], Quantity::Label),
 ];
+
+/// The same columns with a date for the time. Beside another clock, a date is only a note.
+pub(super) fn timed_by_date(mut columns: Columns) -> Columns {
+    columns[TIME].names = &["datetime"];
+    columns
+}
 
 /// The name that skips a column.
 pub(super) const SKIP: &str = "-";
@@ -84,6 +92,8 @@ pub(super) const SKIP: &str = "-";
 pub(super) struct Layout {
     has: [bool; COUNT],
     units: [Option<f64>; COUNT],
+    /// As the user wrote them, for errors.
+    headings: [String; COUNT],
     /// Each column and its place in a row, for the readers that split rows themselves.
     places: Vec<(usize, usize)>,
     /// The headings that name no column of ours.
@@ -95,6 +105,7 @@ impl Layout {
         Self {
             has: std::array::from_fn(|column| table.has(column)),
             units: std::array::from_fn(|column| table.unit(column)),
+            headings: std::array::from_fn(|column| table.heading(column)),
             places: Vec::new(),
             others: table.other_headings().filter(|name| !["", SKIP].contains(name)).map(str::to_owned).collect(),
         }
@@ -107,7 +118,12 @@ impl Layout {
         // A table whose one row counts its columns tells where each was found.
         let counts: Vec<_> = (0..names.len()).map(|place| place.to_string()).collect();
         let text = format!("{}\n{}\n", header.join(","), counts.join(","));
-        let table = Table::new(&text, &COLUMNS).map_err(|error| Error::argument(error.message()))?;
+        let open = |columns| Table::new(&text, columns).map_err(|error| Error::argument(error.message()));
+        let dated = timed_by_date(COLUMNS);
+        let table = match open(&COLUMNS)? {
+            table if table.has(TIME) => table,
+            _ => open(&dated)?,
+        };
         let mut layout = Self::of(&table);
         table.for_each_row(|row| {
             layout.places.extend((0..COUNT).filter_map(|column| Some((column, row.text(column).parse().ok()?))));
@@ -130,6 +146,10 @@ impl Layout {
         self.has[column]
     }
 
+    pub(super) fn heading(&self, column: usize) -> &str {
+        &self.headings[column]
+    }
+
     pub(super) fn unit(&self, column: usize) -> Option<f64> {
         self.units[column]
     }
@@ -145,9 +165,8 @@ impl Layout {
 
     /// The columns that hold numbers which will be used.
     pub(super) fn numeric(&self) -> Vec<usize> {
-        let is_spare = |column| matches!(column, LONGITUDE | LATITUDE) && self.has(X);
         let is_numeric = |column: usize| COLUMNS[column].quantity != Quantity::Label;
-        (0..COUNT).filter(|&column| self.has(column) && is_numeric(column) && !is_spare(column)).collect()
+        (0..COUNT).filter(|&column| self.has(column) && is_numeric(column)).collect()
     }
 }
 

@@ -22,9 +22,9 @@ impl Calendar {
         self.first.is_some()
     }
 
-    pub(super) fn seconds(&mut self, cell: &str) -> Result<f64> {
+    pub(super) fn seconds(&mut self, cell: &str, heading: &str) -> Result<f64> {
         let Some(date) = parse(&cell.replace(',', ".")) else {
-            return Err(Error::data(format!("{} in column time is not a date that can be read", quoted(cell)))
+            return Err(Error::data(format!("{} in column {heading} is not a date that can be read", quoted(cell)))
                 .with_help("write seconds, or the year first, as in 2026-03-01 09:00:00.04"));
         };
         let hours_on = self.latest.replace(date).map_or(0, |before| (date - before).num_hours());

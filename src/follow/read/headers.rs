@@ -13,6 +13,8 @@ pub(super) struct Renamed {
     pub text: String,
     /// The simulator that wrote it, if its header tells.
     pub maker: Option<&'static str>,
+    /// The simulator's own headings, unless `--columns` names them.
+    pub replaced_headings: Vec<String>,
     /// 1 if a header had to be put above the first line.
     pub added_lines: usize,
 }
@@ -22,15 +24,19 @@ pub(super) fn rename(text: String, given: Option<&[&str]>) -> Result<Renamed> {
     let mut known = lines.iter().enumerate().filter(|(_, line)| !line.starts_with(['#', '*']));
     let known = known.find_map(|(index, line)| Some((index, of_simulator(line)?)));
     let maker = known.as_ref().map(|(_, (maker, _))| *maker);
+    let own_header = known.as_ref().filter(|_| given.is_none()).map(|&(index, _)| lines[index]);
+    let own_headings = own_header.into_iter().flat_map(|line| cells(line, separator(line)));
+    let replaced_headings = own_headings.map(str::to_owned).collect();
     let (index, replaced, header) = match (given, known) {
         (Some(names), _) => with_names(&lines, names)?,
         (None, Some((index, (_, header)))) => (index, 1, header),
-        (None, None) => return Ok(Renamed { text, maker, added_lines: 0 }),
+        (None, None) => return Ok(Renamed { text, maker, replaced_headings, added_lines: 0 }),
     };
     // Titles are blanked, so that none can pass for the header.
     let above = lines[..index].iter().map(|line| if line.starts_with('#') { line } else { "\n" });
     let below = &text[lines[..index + replaced].iter().map(|line| line.len()).sum()..];
-    Ok(Renamed { text: above.chain([&header, "\n", below]).collect(), maker, added_lines: 1 - replaced })
+    let text = above.chain([&header, "\n", below]).collect();
+    Ok(Renamed { text, maker, replaced_headings, added_lines: 1 - replaced })
 }
 
 /// The first of the usual separators that a line has.

@@ -73,7 +73,7 @@ fn add(sightings: &mut Sightings, layout: &Layout, words: &[&str], is_strict: bo
             Some(word) if column == ID => name = word,
             Some(word) => match word.parse::<f64>() {
                 Ok(value) if value.is_finite() => values[column] = value * layout.scale(column),
-                _ if is_needed && !is_blank(word) => return Err(not_a_number(word, column)),
+                _ if is_needed && !is_blank(word) => return Err(not_a_number(word, layout.heading(column))),
                 _ => {}
             },
             None if is_needed => {
@@ -88,9 +88,8 @@ fn add(sightings: &mut Sightings, layout: &Layout, words: &[&str], is_strict: bo
     sightings.add(person, &values)
 }
 
-fn not_a_number(word: &str, column: usize) -> Error {
+fn not_a_number(word: &str, heading: &str) -> Error {
     let help = if word.contains(',') { "write decimals with a point" } else { "correct it, or delete the row" };
-    let heading = COLUMNS[column].heading();
     Error::data(format!("{} in column {heading} is not a finite number", quoted(word))).with_help(help)
 }
 
@@ -132,7 +131,11 @@ fn stated_names(comment: &str) -> Option<Vec<&'static str>> {
 
 /// Takes the frame rate and the unit from the comments, where they are needed.
 pub(super) fn read_comments(comments: &[&str], file: &mut Sightings, settings: &TrajectorySettings) -> Result<()> {
-    file.unit = file.unit.or_else(|| comments.iter().rev().find_map(|comment| unit(&comment.to_lowercase())));
+    let stated = comments.iter().rev().find_map(|&comment| Some((unit(&comment.to_lowercase())?, comment)));
+    if let Some((unit, comment)) = stated.filter(|_| file.unit.is_none() && settings.unit.is_none()) {
+        file.unit = Some(unit);
+        file.unit_comment = Some(comment.to_owned());
+    }
     if !file.by_frames || settings.fps.is_some() {
         return Ok(());
     }
@@ -150,6 +153,10 @@ pub(super) fn read_comments(comments: &[&str], file: &mut Sightings, settings: &
         file.warnings.push(format!("the comments give frame rates of {taken} and {other}; {taken} is used, or --fps"));
     }
     Ok(())
+}
+
+pub(super) fn mention_frame_rate(comments: &[&str]) -> bool {
+    comments.iter().any(|comment| frame_rate(&comment.to_lowercase()).is_some())
 }
 
 /// From a comment such as `# frame rate = 29,97`, and whether the comment opens with those words.

@@ -70,6 +70,8 @@ pub(in crate::follow) struct Sightings {
     pub frame_rate: Option<f64>,
     /// Metres in one of the units of a position.
     pub unit: Option<f64>,
+    /// The comment that gave that unit, if one did and no setting overrides it.
+    pub unit_comment: Option<String>,
     pub ground: Option<GroundAxes>,
     pub heights: Option<Heights>,
     /// Rows that had no position.
@@ -124,6 +126,11 @@ impl Sightings {
         }
     }
 
+    /// Whether its columns are PedPy's, in which z is up.
+    pub(in crate::follow) fn has_pedpy_columns(&self) -> bool {
+        [ID, FRAME].into_iter().all(|column| self.layout.has(column)) && !self.layout.has(TIME)
+    }
+
     /// For a format that is always in seconds and metres, on a map with the floor's height as z.
     pub(super) fn simulated_by(&mut self, format: &'static str) {
         self.format = format;
@@ -169,8 +176,10 @@ impl Sightings {
             self.blanks += 1;
             return Ok(());
         };
-        let (name, time) = if self.by_frames { ("frame", values[FRAME]) } else { ("time", values[TIME]) };
+        let clock = if self.by_frames { FRAME } else { TIME };
+        let time = values[clock];
         if !time.is_finite() {
+            let name = self.layout.heading(clock);
             return Err(Error::data(format!("column {name} is empty")).with_help("fill it in, or delete the row"));
         }
         let frame = values[FRAME];

@@ -86,7 +86,7 @@ impl Document {
         let Some(time) = tag.try_get_attribute("time").map_err(malformed)? else { return Ok(None) };
         // SUMO writes hours, minutes and seconds under --human-readable-time.
         let time = text(&*time.value);
-        if time.contains(':') { self.calendar.seconds(&time) } else { number("time", &time) }.map(Some)
+        if time.contains(':') { self.calendar.seconds(&time, "time") } else { number("time", &time) }.map(Some)
     }
 
     fn person(&mut self, tag: &BytesStart<'_>) -> Result<()> {

@@ -1,12 +1,12 @@
 //! Tables with a header: a spreadsheet's, or those of Vadere, Viswalk, SUMO and other simulators.
 
-use super::columns::{COLUMNS, FRAME, ID, LONGITUDE, Layout, NO_VALUES, POINT, TIME, X, Y, Z, is_blank};
+use super::columns::*;
 use super::dates::Calendar;
 use super::pieces::{Pieces, count_lines};
 use super::{Sightings, headers, pedpy};
 use crate::error::{Error, Result};
 use crate::follow::TrajectorySettings;
-use crate::import::table::{Column, Row, Table};
+use crate::import::table::{Row, Table};
 use crate::import::text::quoted;
 
 /// The columns by which a header is found, in the order that they are tried. A file with no ids is of one person.
@@ -20,35 +20,45 @@ pub(super) fn read(first: String, mut pieces: Pieces<'_>, settings: &TrajectoryS
     let renamed = headers::rename(first, settings.column_names().as_deref())?;
     let text = &renamed.text;
     let in_first = |error| renumbered(error, renamed.added_lines, 0);
-    let choices = REQUIRED.map(|required| {
-        let mut columns = COLUMNS;
-        required.iter().for_each(|&column| columns[column].required = true);
-        columns
-    });
-    let (table, columns) = open(text, &choices).map_err(in_first)?;
+    let comments = pedpy::comments(text);
+    let has_frame_rate = settings.fps.is_some() || pedpy::mention_frame_rate(&comments);
+    let columns = &columns_of(text, has_frame_rate).map_err(in_first)?;
+    let replaced = &renamed.replaced_headings;
+    let table = Table::new(text, columns).map_err(in_first)?.in_place_of(replaced);
     let mut reader = Reader::new(Layout::of(&table), settings)?;
-    pedpy::read_comments(&pedpy::comments(text), &mut reader.sightings, settings)?;
+    pedpy::read_comments(&comments, &mut reader.sightings, settings)?;
     renamed.maker.into_iter().for_each(|maker| reader.sightings.simulated_by(maker));
     table.for_each_row(|row| reader.add(row)).map_err(in_first)?;
 
     let head: String = text.split_inclusive('\n').take(HEAD_LINES).collect();
     let mut lines_read = count_lines(text) - renamed.added_lines;
     while let Some(piece) = pieces.next_piece()? {
-        reader.add_below(&head, &piece, columns).map_err(|error| renumbered(error, count_lines(&head), lines_read))?;
+        let added = reader.add_below(&head, &piece, columns, replaced);
+        added.map_err(|error| renumbered(error, count_lines(&head), lines_read))?;
         lines_read += count_lines(&piece);
     }
     Ok(reader.finish())
 }
 
-fn open<'a, const N: usize>(text: &'a str, choices: &'a [[Column; N]]) -> Result<(Table<'a>, &'a [Column])> {
-    let opened = |columns: &'a [Column; N]| Table::new(text, columns).map(|table| (table, &columns[..]));
-    opened(&choices[0]).or_else(|error| {
+/// The columns to read a table by. Those that it has no need of are left out, so that nothing in them is refused.
+fn columns_of(text: &str, has_frame_rate: bool) -> Result<Columns> {
+    let tried = |required: &[usize]| -> Result<Columns> {
+        let mut columns = COLUMNS;
+        required.iter().for_each(|&column| columns[column].required = true);
+        if required.contains(&X) {
+            [LONGITUDE, LATITUDE, POINT].into_iter().for_each(|column| columns[column].names = &[]);
+        }
+        let table = Table::new(text, &columns)?;
+        let has_clock = table.has(TIME) || table.has(FRAME) && has_frame_rate;
+        Ok(if has_clock { columns } else { timed_by_date(columns) })
+    };
+    tried(REQUIRED[0]).or_else(|error| {
         let lacks_columns = ["no column", "no row names"].iter().any(|start| error.message().starts_with(start));
         if !lacks_columns {
             return Err(error);
         }
         let help = "give PedPy text, a table with a header such as id,time,x,y, or the columns' names with --columns";
-        choices[1..].iter().find_map(|columns| opened(columns).ok()).ok_or_else(|| error.with_help(help))
+        REQUIRED[1..].iter().find_map(|required| tried(required).ok()).ok_or_else(|| error.with_help(help))
     })
 }
 
@@ -85,13 +95,13 @@ impl Reader {
     }
 
     /// Adds the rows of a later piece, which is read as a table that opens with the file's `head`.
-    fn add_below(&mut self, head: &str, piece: &str, columns: &[Column]) -> Result<()> {
+    fn add_below(&mut self, head: &str, piece: &str, columns: &Columns, replaced: &[String]) -> Result<()> {
         let mut rows_in_head = 0_usize;
         Table::new(head, columns)?.for_each_row(|_| {
             rows_in_head += 1;
             Ok(())
         })?;
-        Table::new(&[head, piece].concat(), columns)?.for_each_row(|row| {
+        Table::new(&[head, piece].concat(), columns)?.in_place_of(replaced).for_each_row(|row| {
             let is_new = rows_in_head == 0;
             rows_in_head = rows_in_head.saturating_sub(1);
             if is_new { self.add(row) } else { Ok(()) }
@@ -122,7 +132,8 @@ impl Reader {
         }
         let has_position = !values[X].is_nan() || !values[LONGITUDE].is_nan();
         if self.layout.has(ID) && name.is_empty() && has_position {
-            return Err(Error::data("column id is empty").with_help("fill it in, or delete the row"));
+            let error = Error::data(format!("column {} is empty", self.layout.heading(ID)));
+            return Err(error.with_help("fill it in, or delete the row"));
         }
         let person = self.sightings.named(name);
         self.sightings.add(person, &values)
@@ -131,9 +142,11 @@ impl Reader {
     fn time(&mut self, row: &Row<'_>, cell: &str) -> Result<f64> {
         let is_date = cell.contains(':');
         self.has_seconds |= !is_date;
-        let seconds = if is_date { self.calendar.seconds(cell) } else { row.number(TIME) }?;
+        let heading = self.layout.heading(TIME);
+        let seconds = if is_date { self.calendar.seconds(cell, heading) } else { row.number(TIME) }?;
         if self.has_seconds && self.calendar.is_used() {
-            return Err(Error::data("column time holds both dates and numbers").with_help("write them all one way"));
+            let error = Error::data(format!("column {heading} holds both dates and numbers"));
+            return Err(error.with_help("write them all one way"));
         }
         Ok(seconds)
     }
