@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::clip_flags::ClipFlags;
 use super::console;
+use super::file_kind::FileKind;
 use crate::bank::Bank;
 use crate::clip::{Clip, ClipSettings, RootTrack};
 use crate::crowd::callers_pool_runs;
@@ -59,7 +60,9 @@ impl Inputs {
                 ..ClipFile::default()
             });
         }
-        let (found, errors) = find_files(paths);
+        let (mut found, errors) = find_files(paths);
+        // A crowd's GLB would pass for a clip.
+        found.retain(|path| paths.contains(path) || !has_extension(path, &["glb"]) || !skips_as_output(path));
         let bar = console::progress(found.len() as u64, "files");
         let budget = Budget::default();
         let read = |path: &PathBuf| {
@@ -78,6 +81,7 @@ impl Inputs {
                 Err(error) if error.message() == NO_ANIMATION && !paths.contains(path) => {
                     console::warn(format_args!("{}: skipped, since {NO_ANIMATION}", path.display()));
                 }
+                Err(_) if !paths.contains(path) && skips_as_output(path) => {}
                 Err(error) if Budget::caused(&error) && inputs.errors.iter().any(Budget::caused) => {}
                 Err(error) => inputs.errors.push(error),
             }
@@ -150,6 +154,15 @@ impl ClipFile {
         }
         Ok(file)
     }
+}
+
+/// Whether a file that was found in a folder is a recording of ours. If so, it says that the file is skipped.
+fn skips_as_output(path: &Path) -> bool {
+    let is_output = matches!(FileKind::of(path), Some(FileKind::Recording | FileKind::Unread));
+    if is_output {
+        console::warn(format_args!("{}: skipped, since it is a recording", path.display()));
+    }
+    is_output
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

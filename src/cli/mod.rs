@@ -16,6 +16,7 @@ mod inspect;
 mod interrupt;
 mod paths;
 mod record_flags;
+mod replay_figures;
 mod run;
 mod stress;
 

@@ -50,6 +50,11 @@ impl RecordArgs {
         self.files().is_ok_and(|files| files.iter().any(|(_, kind)| kind.needs_skeletons()))
     }
 
+    /// Whether any file is for a renderer.
+    pub(super) fn has_models(&self) -> bool {
+        self.files().is_ok_and(|files| files.iter().any(|(_, kind)| kind.needs_models()))
+    }
+
     pub(super) fn has_replay(&self) -> bool {
         self.files().is_ok_and(|files| files.iter().any(|(_, kind)| matches!(kind, RecordingKind::Replay)))
     }

@@ -51,6 +51,9 @@ pub struct TrajectoryPlayer {
     pub(super) tally: Tally,
 }
 
+/// Is shown the crowd within a frame, with the number of steps that it has taken in that frame.
+type Between<'a> = &'a mut dyn FnMut(u64, &Crowd) -> Result<()>;
+
 struct Present {
     visit: Visit,
     /// In its style's crowd, and in the crowd that is shown.
@@ -118,6 +121,16 @@ impl TrajectoryPlayer {
 
     /// Goes on to the next frame, passing over those in which nobody is present. At the last frame it does nothing.
     pub fn step(&mut self) -> Result<()> {
+        self.step_in_parts(None)
+    }
+
+    /// How many steps the agents take in each frame.
+    pub(crate) fn steps_per_frame(&self) -> u64 {
+        (self.dt / LONGEST_STEP - 1e-6).ceil().max(1.0) as u64
+    }
+
+    /// As [`TrajectoryPlayer::step`]. Looking `between` the frame's steps changes nothing.
+    pub(crate) fn step_in_parts(&mut self, mut between: Option<Between<'_>>) -> Result<()> {
         if self.frames_left() == 0 {
             return Ok(());
         }
@@ -126,14 +139,21 @@ impl TrajectoryPlayer {
             self.frame = self.schedule.coming.last().map_or(self.last_frame, |visit| visit.frames[0]);
             return self.admit();
         }
-        let steps = (self.dt / LONGEST_STEP - 1e-6).ceil().max(1.0);
-        for style in 0..self.styles.len() {
-            for step in 0..steps as u64 {
-                let time = self.elapsed() + self.dt * step as f64 / steps;
-                self.steer(style, time, self.dt / steps)?;
-                self.advance(style, time, self.dt / steps)?;
+        let steps = self.steps_per_frame();
+        let dt = self.dt / steps as f64;
+        for step in 0..steps {
+            let time = self.elapsed() + self.dt * step as f64 / steps as f64;
+            let is_last = step + 1 == steps;
+            for style in 0..self.styles.len() {
+                self.steer(style, time, dt)?;
+                self.advance(style, time, dt)?;
+                if is_last || between.is_some() {
+                    self.show(style)?;
+                }
             }
-            self.show(style)?;
+            if let Some(look) = between.as_mut().filter(|_| !is_last) {
+                look(step + 1, self.crowd())?;
+            }
         }
         self.frame += 1;
         self.admit()

@@ -70,7 +70,7 @@ impl Budget {
         let ground = header.world.terrain().map_or(0, |_| MOST_GROUND_BYTES);
         let models: usize = header.models.iter().map(Model::bytes).sum();
         let bytes = (ground + header.world.walls().len() * WALL_BYTES + models) as f64;
-        let frames = (header.frames_per_agent / every as f64).ceil();
+        let frames = header.keys_per_agent(every).ceil();
         let per_agent = costs.iter().map(|cost| cost.once + cost.per_frame * frames).fold(0.0, f64::max);
         let expected = bytes + per_agent * selection.kept as f64;
         if expected > MOST_BYTES {

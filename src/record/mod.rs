@@ -55,7 +55,7 @@ impl RecordingKind {
         matches!(self, Self::Joints) || self.needs_models()
     }
 
-    fn needs_models(self) -> bool {
+    pub(crate) fn needs_models(self) -> bool {
         matches!(self, Self::Glb | Self::Usd)
     }
 }
@@ -99,6 +99,8 @@ pub(crate) struct Header {
     pub skeletons: Option<Bank>,
     /// The frames that each agent will be in, on average, so that a file that would be too large is refused at once.
     pub frames_per_agent: f64,
+    /// The parts into which a GLB or USD file divides each frame. See [`Recorder::record_part`].
+    pub parts_per_frame: u64,
     /// Where the clips' meshes are looked for.
     pub model_files: ModelFiles,
     /// One for each of the bank's figures, if any file shows them.
@@ -120,9 +122,15 @@ impl Header {
             targets: Vec::new(),
             skeletons: None,
             frames_per_agent: 1.0,
+            parts_per_frame: 1,
             model_files: ModelFiles::default(),
             models: Vec::new(),
         }
+    }
+
+    /// The keys that each agent will have in a GLB or USD file, on average, if one part in `every` is kept.
+    fn keys_per_agent(&self, every: u64) -> f64 {
+        self.frames_per_agent * self.parts_per_frame as f64 / every as f64
     }
 }
 
@@ -170,6 +178,7 @@ trait Format {
 }
 
 struct Recording {
+    kind: RecordingKind,
     format: Box<dyn Format>,
     selection: Selection,
     out: Output,
@@ -201,10 +210,21 @@ impl Recorder {
 
     /// Offers a frame to each file. Call it for every frame, from the state before the first step.
     pub(crate) fn record(&mut self, frame: Frame, crowd: &Crowd) -> Result<()> {
-        for Recording { format, selection, out } in &mut self.recordings {
-            if format.open_frame(frame, self.every) {
-                let written =
-                    rows::for_each(crowd, &self.header, frame, *selection, |row, agent| format.row(row, agent));
+        self.record_part(frame, 0, crowd)
+    }
+
+    /// Offers the crowd as it is `part` of [`Header::parts_per_frame`] after a frame. Only renderers' files take that.
+    pub(crate) fn record_part(&mut self, frame: Frame, part: u64, crowd: &Crowd) -> Result<()> {
+        let parts = self.header.parts_per_frame;
+        let divided = Frame {
+            number: frame.number * parts + part,
+            time: frame.time + self.header.dt[0] * part as f64 / parts as f64,
+            ..frame
+        };
+        for Recording { kind, format, selection, out } in &mut self.recordings {
+            let own = if kind.needs_models() { divided } else { frame };
+            if (part == 0 || kind.needs_models()) && format.open_frame(own, self.every) {
+                let written = rows::for_each(crowd, &self.header, own, *selection, |row, agent| format.row(row, agent));
                 // An agent that cannot be posed is no fault of the file's.
                 let at_frame = |error: Error| error.at(format_args!("frame {}", frame.number));
                 written.map_err(|cause| cause.downcast().map_or_else(|cause| out.error(&cause), at_frame))?;
@@ -263,7 +283,7 @@ impl Recording {
             }
             RecordingKind::Plot => Box::new(plot::Plot::new(file, selection)),
         };
-        Ok(Self { format, selection, out })
+        Ok(Self { kind, format, selection, out })
     }
 }
 

@@ -26,7 +26,7 @@ type Writer = Usda<BufWriter<File>>;
 
 pub(super) fn size_warning(path: &Path, header: &Header, selection: Selection, every: u64) -> Option<String> {
     let joints = header.bank.figures().iter().map(|figure| figure.len()).max()?;
-    let bytes = selection.kept as f64 * header.frames_per_agent / every as f64 * joints as f64 * JOINT_BYTES;
+    let bytes = selection.kept as f64 * header.keys_per_agent(every) * joints as f64 * JOINT_BYTES;
     (bytes > SURPRISING_BYTES).then(|| {
         format!(
             "{} will take about {:.0} GB; --record-agents and --record-every keep less",
@@ -58,7 +58,8 @@ impl Format for CrowdUsd {
     }
 
     fn end(self: Box<Self>, header: &Header) -> io::Result<()> {
-        let interval = self.every as f64 * header.dt.iter().sum::<f64>() / header.dt.len() as f64;
+        let frame_time = header.dt.iter().sum::<f64>() / header.dt.len() as f64;
+        let interval = self.every as f64 * frame_time / header.parts_per_frame as f64;
         let rate = Some(1.0 / interval).filter(|rate| rate.is_finite()).unwrap_or(USUAL_RATE);
         let is_whole = (rate - rate.round()).abs() < 1e-12 * rate;
         let stage = Stage { header, tracks: &self.tracks, rate: if is_whole { rate.round() } else { rate } };

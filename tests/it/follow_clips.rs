@@ -7,29 +7,7 @@ use rootstep::{Bank, FollowSettings, Trajectory, TrajectoryPlayer, TrajectorySet
 use serde_json::Value;
 
 use crate::run_folder::{Folder, Row, number};
-
-/// Two cycles of a walk at 1.4 m/s along z, whose first three channels are the root's position.
-const WALK: &str = include_str!("../../data/clips/figure_walk.bvh");
-
-/// The walk, with each frame changed by a function of it and of the first frame.
-fn edited(change: impl Fn(&mut Vec<f64>, &[f64])) -> String {
-    let (head, motion) = WALK.split_at(WALK.find("Frame Time").unwrap());
-    let (interval, frames) = motion.split_once('\n').unwrap();
-    let numbers = |line: &str| line.split_whitespace().map(|word| word.parse().unwrap()).collect::<Vec<f64>>();
-    let first = numbers(frames.lines().next().unwrap());
-    frames.lines().map(numbers).fold(format!("{head}{interval}\n"), |text, mut frame| {
-        change(&mut frame, &first);
-        text + &frame.iter().map(f64::to_string).collect::<Vec<_>>().join(" ") + "\n"
-    })
-}
-
-fn in_place() -> String {
-    edited(|frame, first| frame[2] = first[2])
-}
-
-fn standing() -> String {
-    edited(|frame, first| *frame = first.to_vec())
-}
+use crate::walk_take::{WALK, edited, in_place, standing};
 
 /// Twenty people who walk at 1.3 m/s for 3 s, and then stand for 2 s.
 fn people() -> String {
@@ -150,4 +128,65 @@ fn joints_are_recorded_for_every_style_and_for_the_built_in_clips() {
         let is_over = |(hips, root): (&Row, &Row)| (number(hips, "x") - number(root, "x")).abs() < 0.1;
         assert!(hips.iter().zip(&roots).all(is_over), "{clips}");
     }
+}
+
+/// A root track that goes this far in a second.
+fn track(metres: f64) -> String {
+    format!("t,x,y,z,yaw_deg\n0,0,0.9,0,0\n1,0,0.9,{metres},0\n")
+}
+
+fn played(report: &Value) -> HashSet<&str> {
+    report["clips"].as_array().unwrap().iter().map(|clip| clip["name"].as_str().unwrap()).collect()
+}
+
+#[test]
+fn root_tracks_are_used_beside_takes_with_legs_unless_figures_are_asked_for() {
+    let folder = Folder::new().with("in.csv", people()).with("raw/walk.bvh", WALK);
+    let folder = folder.with("raw/stand.csv", track(0.0)).with("raw/dash.csv", track(4.0));
+    let report = folder.json("follow in.csv --clips raw");
+    assert_eq!(chosen(&report), [("dash", "gait"), ("stand", "as-given"), ("walk", "gait")]);
+    assert_eq!(played(&report), HashSet::from(["stand", "walk"]));
+    assert!(folder.run("follow in.csv --clips raw").out.contains("dash: a gait of 4.00 m/s; only a root's path"));
+    assert_eq!(played(&folder.json("follow in.csv --clips raw --idle stand")), played(&report));
+    assert_eq!(folder.json("follow in.csv --clips raw --gait walk")["passed_over"][0]["name"], "dash");
+
+    let posed = folder.run("follow in.csv --clips raw --joints joints.csv");
+    assert!(posed.out.contains("not dash, stand: it is only a root's path, and figures"), "{}", posed.out);
+}
+
+#[test]
+fn root_tracks_carry_the_crowd_where_no_take_is_a_gait() {
+    let folder = Folder::new().with("in.csv", people()).with("raw/amble.csv", track(1.3));
+    let folder = folder.with("raw/Punch_Enter.bvh", WALK);
+    assert_eq!(played(&folder.json("follow in.csv --clips raw")), HashSet::from(["amble"]));
+    let folder = folder.with("raw/idle.bvh", standing());
+    assert_eq!(played(&folder.json("follow in.csv --clips raw")), HashSet::from(["amble", "idle"]));
+    let folder = folder.with("raw/freeze.csv", track(0.0));
+    for idle in ["idle", "freeze"] {
+        let report = folder.json(&format!("follow in.csv --clips raw --idle {idle}"));
+        assert_eq!(played(&report), HashSet::from(["amble", idle]));
+    }
+}
+
+#[test]
+fn recordings_in_the_clips_folder_are_no_clips() {
+    let folder = pack();
+    let line = "follow in.csv --clips raw --record raw/crowd.glb --record raw/out.csv --joints raw/joints.csv";
+    let first = folder.json(line);
+    assert_eq!(folder.json(line), first);
+    assert!(folder.run(line).err.contains("crowd.glb: skipped, since it is a recording"));
+    folder.json("inspect raw/crowd.glb");
+}
+
+#[test]
+fn an_idle_of_another_skeleton_is_refused() {
+    let other = standing().replace("JOINT ", "JOINT other:");
+    let folder = Folder::new().with("in.csv", people()).with("raw/walk.bvh", WALK).with("raw/wait.bvh", other);
+    folder.assert_refused("follow in.csv --clips raw --idle wait", "\"wait\", whose skeleton is not that of any gait");
+}
+
+#[test]
+fn a_lone_walk_is_used_whatever_else_its_name_says() {
+    let folder = Folder::new().with("in.csv", people()).with("zombie_walk.bvh", WALK);
+    assert_eq!(chosen(&folder.json("follow in.csv --clips zombie_walk.bvh")), [("zombie_walk", "gait")]);
 }

@@ -32,7 +32,7 @@ fn speeds(scenario: &str, flags: &str) -> Vec<f32> {
 }
 
 /// For each clip that was played, in the bank's order, whether the page has its poses.
-fn has_poses(page: &str) -> Vec<bool> {
+pub(crate) fn has_poses(page: &str) -> Vec<bool> {
     let clips = description(page)["figures"]["banks"][0]["clips"].clone();
     clips.as_object().unwrap().values().map(|clip| clip["poses"]["points"].is_string()).collect()
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use crate::cli::clip_files::{ClipFile, Origin};
-use crate::clip::{Clip, ClipSettings};
+use crate::clip::{Clip, ClipSettings, Playback};
 
 /// In metres a second.
 const FASTEST_WALK: f64 = 2.2;
@@ -75,6 +75,14 @@ impl Raw<'_> {
     pub(super) fn has_feet(&self) -> bool {
         self.origin.track.source.feet.is_some()
     }
+}
+
+pub(super) fn is_travelling_loop(clip: &Clip) -> bool {
+    clip.playback() != Playback::Once && speed(clip) > 0.05
+}
+
+pub(super) fn is_straight_gait(clip: &Clip) -> bool {
+    is_travelling_loop(clip) && bearing(clip).abs() < 0.3 && clip.turn().abs() < 0.2 * clip.duration()
 }
 
 /// The net metres a second of a loop.

@@ -3,9 +3,11 @@
 mod args;
 mod cast;
 mod choice;
+mod figures;
 mod gait;
 mod idle;
 mod names;
+mod root_tracks;
 mod saved;
 mod size;
 mod skeleton;
@@ -21,20 +23,17 @@ use super::file_kind::FileKind;
 use super::interrupt::Interrupt;
 use super::{Outcome, console, paths};
 use crate::bank::Bank;
+use crate::crowd::Crowd;
 use crate::error::Result;
 use crate::follow::{FollowSettings, Trajectory, TrajectoryPlayer};
 use crate::output::Output;
-use crate::record::{Frame, Header, Recorder, extension};
-
-/// A renderer draws straight lines between frames, so figures need at least this many in a second.
-const FIGURE_FRAME_RATE: f64 = 24.0;
+use crate::record::{Frame, Header, Recorder};
 
 pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let mut settings = args.settings()?;
     let (cast, clip_files) = read_clips(args)?;
     settings = cast.locomotions(&args.locomotion.settings())?.into_iter().fold(settings, FollowSettings::style);
     let trajectory = Trajectory::read(&args.trajectory, &args.reading.settings())?;
-    settings = dt_for_figures(args, &trajectory)?.into_iter().fold(settings, FollowSettings::dt);
     let mut player = TrajectoryPlayer::new(trajectory, cast.bank.clone(), &settings)?;
     let early_warnings = player.reading_warnings();
     early_warnings.iter().for_each(console::warn);
@@ -44,11 +43,17 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let mut header = Header::new(&title, player.crowd(), &[player.dt], ids.len() as u64);
     header.ids = ids.to_vec();
     header.frames_per_agent = player.frames_per_person();
+    // A renderer draws straight lines between keys, so it gets every step of a long frame.
+    let divides_frames = args.recording.has_models() && args.dt.is_none();
+    header.parts_per_frame = if divides_frames { player.steps_per_frame() } else { 1 };
+    if args.recording.has_replay() {
+        header.skeletons = figures::read(&cast, &args.clips.clips, &clip_files);
+    }
     header.model_files.opened = clip_files;
     let interrupt = Interrupt::catch();
     let mut recorder = args.recording.create(header)?;
     let saved = args.clips.save_clips.as_deref().map(|path| saved::write(path, &cast)).transpose()?;
-    play(&mut player, &mut recorder, &interrupt)?;
+    play(&mut player, &mut recorder, divides_frames, &interrupt)?;
     recorder.finish()?.into_iter().chain(saved).try_for_each(Output::commit)?;
 
     let report = player.report();
@@ -81,26 +86,26 @@ fn read_clips(args: &Args) -> Result<(Cast, Vec<PathBuf>)> {
     size::resize_figures(&mut inputs)?;
     sources.extend(inputs.sources());
     paths::check_outputs(&outputs, &sources)?;
-    Ok((Cast::new(&inputs, &args.clips)?, inputs.sources().into_iter().map(Path::to_owned).collect()))
+    Ok((Cast::new(&inputs, &args.clips, needs_skeletons)?, inputs.sources().into_iter().map(Path::to_owned).collect()))
 }
 
-/// A whole fraction of the file's frame, if figures are recorded and its frames are too far apart for them.
-fn dt_for_figures(args: &Args, trajectory: &Trajectory) -> Result<Option<f64>> {
-    let has_figures = args.recording.paths()?.iter().any(|(path, _)| ["glb", "usda"].contains(&&*extension(path)));
-    let parts = (trajectory.frame_time * FIGURE_FRAME_RATE - 1e-6).ceil();
-    Ok((has_figures && args.dt.is_none() && parts > 1.0).then(|| trajectory.frame_time / parts))
-}
-
-fn play(player: &mut TrajectoryPlayer, recorder: &mut Recorder, interrupt: &Interrupt) -> Result<()> {
+fn play(
+    player: &mut TrajectoryPlayer,
+    recorder: &mut Recorder,
+    divides_frames: bool,
+    interrupt: &Interrupt,
+) -> Result<()> {
     let frames = player.frames_left();
     let bar = console::progress(frames, "frames");
     loop {
         let last = player.frames_left() == 0 || interrupt.asked();
-        recorder.record(Frame { number: player.frame(), time: player.time(), last }, player.crowd())?;
+        let frame = Frame { number: player.frame(), time: player.time(), last };
+        recorder.record(frame, player.crowd())?;
         if last {
             return Ok(());
         }
-        player.step()?;
+        let mut record_part = |part: u64, crowd: &Crowd| recorder.record_part(frame, part, crowd);
+        player.step_in_parts(if divides_frames { Some(&mut record_part) } else { None })?;
         bar.set_position(frames - player.frames_left());
     }
 }

@@ -37,18 +37,24 @@ impl<'a> Group<'a> {
         self.raws.iter().any(Raw::has_feet)
     }
 
+    /// Whether its clips move a body, and not only a root.
+    pub(super) fn has_figure(&self) -> bool {
+        self.has_feet() || self.raws.iter().any(|raw| raw.origin.track.source.figure_height.is_some())
+    }
+
     pub(super) fn as_given(&self) -> Vec<Choice> {
         self.raws.iter().map(Raw::as_given).collect()
     }
 
-    pub(super) fn choose(&mut self, args: &ClipArgs) -> Result<()> {
+    /// Idles are looked for if it has gaits of its own, or `has_other_gaits` to go with them.
+    pub(super) fn choose(&mut self, args: &ClipArgs, has_other_gaits: bool) -> Result<()> {
         let gaits = self.gaits(args)?;
         let all: Vec<_> = gaits.iter().map(|(_, choice)| choice).collect();
         let mirrors: Vec<_> =
             gaits.iter().filter_map(|(raw, choice)| gait::missing_mirror(*raw, choice, &all)).collect();
         self.choices = gaits.into_iter().map(|(_, choice)| choice).chain(mirrors).collect();
         self.choices.sort_by(|a, b| speed(&a.clip).total_cmp(&speed(&b.clip)));
-        if !self.choices.is_empty() {
+        if has_other_gaits || !self.choices.is_empty() {
             let idles = self.idles(args)?;
             self.choices.splice(..0, idles);
         }

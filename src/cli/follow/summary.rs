@@ -64,7 +64,7 @@ pub(super) fn describe(choice: &Choice) -> String {
 }
 
 fn choice_lines(cast: &Cast) -> Vec<String> {
-    if cast.choices.iter().all(|choice| choice.role == Role::AsGiven) {
+    if cast.passed_over.is_empty() && cast.choices.iter().all(|choice| choice.role == Role::AsGiven) {
         return Vec::new();
     }
     let styles = counted(cast.styles.len() as u64, "style");

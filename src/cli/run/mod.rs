@@ -2,7 +2,6 @@
 
 mod args;
 mod expectations;
-mod figures;
 mod odometer;
 mod report;
 
@@ -15,7 +14,7 @@ use self::odometer::Odometer;
 use self::report::Report;
 use super::file_kind::FileKind;
 use super::interrupt::Interrupt;
-use super::{Outcome, console, paths};
+use super::{Outcome, console, paths, replay_figures};
 use crate::bank::Bank;
 use crate::error::Result;
 use crate::export::ModelFiles;
@@ -84,7 +83,8 @@ fn set_up(args: &Args) -> Result<Setup> {
         let crowd = simulation.crowd_mut();
         crowd.set_options(crowd.options().events(capacity))?;
     }
-    let read_skeletons = || figures::read(&args.inputs, &scenario.sources, &args.clips, simulation.crowd().bank());
+    let read_skeletons =
+        || replay_figures::read(&args.inputs, &scenario.sources, &args.clips, simulation.crowd().bank());
     let skeletons = args.recording.has_replay().then(read_skeletons).flatten();
     Ok(Setup { title: scenario.name, simulation, sources: scenario.sources, skeletons })
 }

@@ -5,11 +5,12 @@
 
 use std::path::PathBuf;
 
-use super::is_scenario;
+use super::clip_files::{Inputs, is_bank, is_source_name};
+use super::clip_flags::ClipFlags;
+use super::console;
+use super::run::is_scenario;
 use crate::bank::{Bank, ClipView};
-use crate::cli::clip_files::{Inputs, is_bank, is_source_name};
-use crate::cli::clip_flags::ClipFlags;
-use crate::cli::console;
+use crate::error::Error;
 
 /// The clips of the `inputs` with their skeletons. `sources` are all the files that the run's `bank` was read from.
 pub(super) fn read(inputs: &[PathBuf], sources: &[PathBuf], flags: &ClipFlags, bank: &Bank) -> Option<Bank> {
@@ -26,10 +27,13 @@ pub(super) fn read(inputs: &[PathBuf], sources: &[PathBuf], flags: &ClipFlags, b
     };
     let again = Inputs::read(&paths, false, &flags.with_skeleton(true)).ok()?;
     // With every file read, the only error is that a scenario has no clips of its own.
-    for error in again.errors.iter().filter(|_| again.files.len() < paths.len()) {
-        let place = error.place().map_or(String::new(), |place| format!("{place}: "));
-        console::warn(format_args!("{place}the replay has no figure, since {}", error.message()));
-    }
+    again.errors.iter().filter(|_| again.files.len() < paths.len()).for_each(warn_of);
     let clips = again.clips().map(|(_, clip)| clip.clone());
     Bank::new(&clips.collect::<Vec<_>>()).ok()
+}
+
+/// Says why a skeleton could not be kept.
+pub(super) fn warn_of(error: &Error) {
+    let place = error.place().map_or(String::new(), |place| format!("{place}: "));
+    console::warn(format_args!("{place}the replay has no figure, since {}", error.message()));
 }
