@@ -58,7 +58,7 @@ pub(super) struct ClipFlags {
     close_loop: Option<bool>,
     /// With false, the agent stays still and the motion stays in the pose
     #[arg(long, value_name = "BOOL")]
-    root_motion: Option<bool>,
+    pub(super) root_motion: Option<bool>,
     /// Hold the pose while motion is extracted: rest, first-frame or zero
     #[arg(long, value_name = "POSE")]
     root_lock: Option<RootLock>,

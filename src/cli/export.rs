@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::clip_files::Inputs;
 use super::clip_flags::ClipFlags;
 use super::file_kind::FileKind;
-use super::{Outcome, console, paths};
+use super::{Outcome, console, in_place, paths};
 use crate::bank::Bank;
 use crate::clip::Clip;
 use crate::error::{Error, Result};
@@ -15,9 +15,6 @@ use crate::export::{ModelFiles, Placement, clip_as_bvh, clips_as_glb};
 use crate::record::extension;
 use crate::skeleton::{Figure, JointKeys};
 use crate::wording::printable;
-
-/// A clip that ends within this many metres of its start may have been authored in place.
-const IN_PLACE: f64 = 0.4;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -60,15 +57,17 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     let output = [(args.output.as_path(), FileKind::Export)];
     let is_bvh = is_bvh(&args.output)?;
     paths::check_outputs(&output, &args.files.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
-    let inputs = Inputs::read(&args.files, args.builtin, &args.settings.with_skeleton(true))?;
+    let mut inputs = Inputs::read(&args.files, args.builtin, &args.settings.with_skeleton(true))?;
     inputs.print_warnings();
     inputs.refuse_errors()?;
     paths::check_outputs(&output, &inputs.sources())?;
+    let takes_sway_out = args.settings.root_motion == Some(true);
+    let kept = if takes_sway_out { Vec::new() } else { in_place::keep_as_authored(&mut inputs)? };
 
     // A bank gives all the clips of a figure the same joints, in the same order and axes.
     let bank = bank_of(&inputs, &args.chosen)?;
     let figure = shared_figure(&bank)?;
-    recentring_warning(&bank, figure).iter().for_each(console::warn);
+    in_place::report(&bank, &kept);
     let clips: Vec<Clip> = bank.clips().map(|clip| clip.to_clip()).collect();
     let clips: Vec<(&Clip, &JointKeys)> =
         clips.iter().filter_map(|clip| Some((clip, clip.joints.as_deref()?))).collect();
@@ -100,24 +99,6 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     };
     if args.json { console::print_json(&report) } else { console::print(&report) }?;
     Ok(Outcome::Success)
-}
-
-/// A game's clips are often in place already, under a root bone that stands still. The hips are then taken for the root.
-fn recentring_warning(bank: &Bank, figure: &Figure) -> Option<String> {
-    let top = figure.names().first()?;
-    let is_recentred = |clip: &&Clip| {
-        let travel = bank.find(clip.name()).and_then(|id| bank.view(id).delta(0.0, clip.duration()));
-        let is_in_place = travel.is_ok_and(|it| libm::hypot(it.translation[0], it.translation[2]) < IN_PLACE);
-        is_in_place && figure.names()[1..].iter().any(|name| name == clip.root())
-    };
-    let clips: Vec<Clip> = bank.clips().map(|clip| clip.to_clip()).collect();
-    let count = clips.iter().filter(is_recentred).count() as u64;
-    (count > 0).then(|| {
-        let clips = console::counted(count, "clip");
-        format!(
-            "{clips} with little travel will be centred and turned by the hips; --root {top:?} keeps them as authored"
-        )
-    })
 }
 
 fn is_bvh(output: &Path) -> Result<bool> {

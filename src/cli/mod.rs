@@ -12,6 +12,7 @@ mod counts;
 mod export;
 mod file_kind;
 mod follow;
+mod in_place;
 mod inspect;
 mod interrupt;
 mod paths;

@@ -204,7 +204,7 @@ impl ClipSettings {
         self
     }
 
-    pub(super) fn closes_loop(&self) -> bool {
+    pub(crate) fn closes_loop(&self) -> bool {
         self.close_loop.unwrap_or(self.range == Some(ClipRange::Cycle))
     }
 

@@ -45,7 +45,7 @@ pub(super) struct Split<'a> {
     /// S: where the root starts, and its twist there.
     start: Motion,
     /// The bearing that the figure faces when it has no twist.
-    facing: f64,
+    pub facing: f64,
     /// The root's rotation at rest, in the agent's frame.
     pub rest_rotation: DQuat,
     /// The whole of the authored motion, before any is left in the pose.
@@ -67,7 +67,10 @@ impl<'a> Split<'a> {
         (from, to): (f64, f64),
         warnings: &mut Vec<String>,
     ) -> Result<Self> {
-        let start = Motion { position: take.position(from), yaw: yaw.at(from, take.rotation(from)) };
+        let start = match source.keeps_start {
+            true => Motion { position: DVec3::Y * take.position(from).y, yaw: 0.0 },
+            false => Motion { position: take.position(from), yaw: yaw.at(from, take.rotation(from)) },
+        };
         let facing = facing(settings.forward, turned(take.position(to) - start.position, -start.yaw), warnings);
         // A skeleton that faces another way is turned to face +Z. A bare track has only its axes renamed.
         let rest_rotation = about_y(if source.root.is_empty() { 0.0 } else { -facing }) * take.rest_rotation;

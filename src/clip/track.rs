@@ -76,6 +76,8 @@ pub(crate) struct Source {
     pub built_facing: Option<Forward>,
     /// The hips, if they are a joint below the root.
     pub hips: Option<Hips>,
+    /// Whether a clip starts where the file has it, and not at the origin facing +Z. Only for a clip with no motion.
+    pub keeps_start: bool,
     /// What the file asks for; the settings override it.
     pub playback: Playback,
     /// The file and the animation. Baking adds which part of it the clip is.
@@ -140,6 +142,7 @@ impl Default for Source {
             other_up: None,
             built_facing: None,
             hips: None,
+            keeps_start: false,
             playback: Playback::Loop,
             animation: ClipSource::default(),
             warnings: Vec::new(),

@@ -13,6 +13,7 @@ mod clip_turns;
 mod engine;
 mod engine_axes;
 mod export;
+mod export_in_place;
 mod export_meshes;
 mod follow;
 mod follow_bodies;
