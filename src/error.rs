@@ -115,10 +115,30 @@ impl std::error::Error for Error {}
 /// The candidate that `word` is most likely a slip for, if any is near.
 pub(crate) fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let word = word.to_lowercase();
+    let plain = plain_name(&word);
+    let likeness = |candidate: &str| match sided_spellings(candidate) {
+        // The likest spelling still comes first.
+        Some(spellings) if spellings.contains(&plain) => 1.0 + strsim::jaro_winkler(&word, candidate),
+        _ => strsim::jaro_winkler(&word, candidate),
+    };
     candidates
         .into_iter()
-        .map(|candidate| (strsim::jaro_winkler(&word, &candidate.to_lowercase()), candidate))
+        .map(|candidate| (likeness(&candidate.to_lowercase()), candidate))
         .filter(|&(likeness, _)| likeness > 0.7)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
+}
+
+/// The other ways in which rigs spell a name that has a side: `rhand`, `handr` and `handright` for `rig:righthand`.
+fn sided_spellings(name: &str) -> Option<Vec<String>> {
+    let name = plain_name(name.rsplit(':').next()?);
+    let side = ["left", "right"].into_iter().find(|side| name.contains(side))?;
+    let part = name.replacen(side, "", 1);
+    Some([side, &side[..1]].into_iter().flat_map(|side| [format!("{side}{part}"), format!("{part}{side}")]).collect())
+}
+
+/// A name's letters and digits, with one word for each end of a limb.
+fn plain_name(name: &str) -> String {
+    let letters: String = name.chars().filter(|c| c.is_alphanumeric()).collect();
+    letters.replace("wrist", "hand").replace("ankle", "foot")
 }

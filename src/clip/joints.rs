@@ -85,7 +85,7 @@ impl JointTake {
     pub(super) fn bake(&self, split: &Split, root_keys: &[BakedKey], footing: Option<&Footing>) -> Result<JointKeys> {
         let figure = Arc::new(self.placed_figure(split)?);
         let rest = figure.rest_in_model();
-        let mirror = split.settings.mirror.then(|| Mirror::new(&figure, &rest));
+        let mirror = split.settings.mirror.then(|| Mirror::new(&figure, &rest, split.facing));
         let [first, last] = [split.from, split.to].map(|time| self.place(split.origin() + time));
         let duration = split.to - split.from;
         // A range that was copied from a report has been rounded, and is still taken to lie on the frames.

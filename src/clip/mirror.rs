@@ -1,7 +1,10 @@
 //! Mirroring a figure's pose: each joint takes the reflected place of its *twin* on the other side.
 
+use std::f64::consts::FRAC_PI_2;
+
 use glam::{DQuat, DVec3};
 
+use super::math::about_y;
 use crate::skeleton::{Figure, Rigid};
 
 /// What sets the names of twins apart.
@@ -15,8 +18,9 @@ pub(super) struct Mirror<'a> {
 }
 
 impl<'a> Mirror<'a> {
-    /// `rest` is the figure's rest pose in model space, facing +Z.
-    pub(super) fn new(figure: &'a Figure, rest: &[Rigid]) -> Self {
+    /// `rest` is the figure's rest pose in model space, where it has been turned back by `facing` from the file's axes.
+    pub(super) fn new(figure: &'a Figure, rest: &[Rigid], facing: f64) -> Self {
+        let rest = &squared_up(figure, rest, facing)[..];
         let children = |parent: Option<usize>| {
             figure.parents().zip(0..).filter(move |&(above, _)| above == parent).map(|(_, child)| child)
         };
@@ -68,6 +72,21 @@ impl<'a> Mirror<'a> {
         }
         mirrored
     }
+}
+
+/// The rest pose, turned so that its sides lie along X. Twins are reflections of each other only then.
+fn squared_up(figure: &Figure, rest: &[Rigid], facing: f64) -> Vec<Rigid> {
+    let hips = figure.legs().map(|legs| legs.map(|leg| leg.joints.bones[0] as usize));
+    let named = figure.names.iter().enumerate().filter_map(|(joint, name)| {
+        let names = other_sides(name);
+        Some([joint, figure.names.iter().position(|other| names.contains(other))?])
+    });
+    let mut gaps = hips.into_iter().chain(named).map(|[one, other]| rest[one].position - rest[other].position);
+    let Some(across) = gaps.find(|gap| gap.with_y(0.0).length() > 1e-4) else { return rest.to_vec() };
+    // A figure is built along one of its file's axes, and a half turn changes no reflection.
+    let quarter_turns = ((libm::atan2(-across.z, across.x) + facing) / FRAC_PI_2).round().rem_euclid(2.0);
+    let turn = Rigid { position: DVec3::ZERO, rotation: about_y(facing - quarter_turns * FRAC_PI_2) };
+    rest.iter().map(|&joint| turn * joint).collect()
 }
 
 /// The names that a joint's twin may have.

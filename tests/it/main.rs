@@ -15,6 +15,7 @@ mod engine_axes;
 mod export;
 mod export_in_place;
 mod export_meshes;
+mod feet;
 mod follow;
 mod follow_bodies;
 mod follow_clips;

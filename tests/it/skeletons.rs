@@ -102,6 +102,32 @@ fn mirroring_swaps_the_sides_by_name_or_else_by_place() {
 }
 
 #[test]
+fn a_figure_that_is_built_sideways_or_is_turned_by_a_setting_gets_its_true_mirror_image() {
+    for names in [NAMED, UNNAMED] {
+        let ahead = biped(names, 1.0 / 30.0);
+        // The same figure built facing +X.
+        let sideways = ahead.replace("OFFSET 0.1 0 0", "OFFSET 0 0 -0.1").replace("OFFSET -0.1 0 0", "OFFSET 0 0 0.1");
+        let sideways = sideways.replace("Xrotation", "Zrotation");
+        let aslant = ahead.replace("Xposition Yposition Zposition", "Zposition Yposition Xposition");
+        let legs = kept().limb(Limb::LeftFoot, names[0]).limb(Limb::RightFoot, names[1]);
+        for (take, forward) in [(sideways, Forward::PlusZ), (aslant, Forward::Travel), (ahead, Forward::MinusX)] {
+            let pose =
+                |mirror| played(&[read_with("walk.bvh", &*take, &legs.clone().forward(forward).mirror(mirror))], 0.7);
+            let [plain, mirrored] = [false, true].map(pose);
+            for (joint, twin) in [0, 4, 5, 6, 1, 2, 3].into_iter().enumerate() {
+                let image = place(plain[twin]) * DVec3::new(-1.0, 1.0, 1.0);
+                assert!(place(mirrored[joint]).distance(image) < 1e-4, "joint {joint}, {forward}");
+            }
+            // A mesh is skinned rightly only if each hip joint keeps its place on the pelvis.
+            let on_pelvis = |pose: &[Joint]| {
+                DQuat::from_array(pose[0].rotation.map(f64::from)).conjugate() * (place(pose[1]) - place(pose[0]))
+            };
+            assert!(on_pelvis(&mirrored).distance(on_pelvis(&plain)) < 1e-4, "{forward}");
+        }
+    }
+}
+
+#[test]
 fn a_limb_that_jumps_at_the_seam_is_a_fault_until_the_loop_is_closed() {
     let looped = kept().playback(Playback::Loop).range(ClipRange::Seconds(0.0, 1.0));
     let limb_faults = |settings: &ClipSettings| {

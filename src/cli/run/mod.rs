@@ -4,6 +4,7 @@ mod args;
 mod expectations;
 mod odometer;
 mod report;
+mod treadmill;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -12,6 +13,7 @@ pub(super) use self::args::{Args, ScenarioFlags, is_scenario, read_input};
 use self::expectations::Expectations;
 use self::odometer::Odometer;
 use self::report::Report;
+use self::treadmill::TreadmillWatch;
 use super::file_kind::FileKind;
 use super::interrupt::Interrupt;
 use super::{Outcome, console, paths, replay_figures};
@@ -115,11 +117,13 @@ fn play(simulation: &mut Simulation, files: &mut Files, interrupt: &Interrupt) -
         limbs: LimbMeter::new(simulation.total_agents()),
         expectations: Expectations::default(),
     };
+    let mut treadmill = TreadmillWatch::default();
     let (bar, start) = (console::progress(simulation.frames_left(), "frames"), simulation.time());
     loop {
         let last = simulation.frames_left() == 0 || interrupt.asked();
         files.record(Frame { number: simulation.frame(), time: simulation.time(), last }, simulation)?;
         tally.limbs.watch(simulation.crowd());
+        treadmill.watch(simulation.crowd());
         tally.expectations.check(simulation);
         if last {
             return Ok(Tally { seconds: simulation.time() - start, ..tally });
