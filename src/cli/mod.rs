@@ -12,10 +12,12 @@ mod counts;
 mod export;
 mod file_kind;
 mod follow;
+mod in_place;
 mod inspect;
 mod interrupt;
 mod paths;
 mod record_flags;
+mod replay_figures;
 mod run;
 mod stress;
 

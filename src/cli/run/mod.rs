@@ -2,9 +2,9 @@
 
 mod args;
 mod expectations;
-mod figures;
 mod odometer;
 mod report;
+mod treadmill;
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -13,9 +13,10 @@ pub(super) use self::args::{Args, ScenarioFlags, is_scenario, read_input};
 use self::expectations::Expectations;
 use self::odometer::Odometer;
 use self::report::Report;
+use self::treadmill::TreadmillWatch;
 use super::file_kind::FileKind;
 use super::interrupt::Interrupt;
-use super::{Outcome, console, paths};
+use super::{Outcome, console, paths, replay_figures};
 use crate::bank::Bank;
 use crate::error::Result;
 use crate::export::ModelFiles;
@@ -84,7 +85,8 @@ fn set_up(args: &Args) -> Result<Setup> {
         let crowd = simulation.crowd_mut();
         crowd.set_options(crowd.options().events(capacity))?;
     }
-    let read_skeletons = || figures::read(&args.inputs, &scenario.sources, &args.clips, simulation.crowd().bank());
+    let read_skeletons =
+        || replay_figures::read(&args.inputs, &scenario.sources, &args.clips, simulation.crowd().bank());
     let skeletons = args.recording.has_replay().then(read_skeletons).flatten();
     Ok(Setup { title: scenario.name, simulation, sources: scenario.sources, skeletons })
 }
@@ -115,11 +117,13 @@ fn play(simulation: &mut Simulation, files: &mut Files, interrupt: &Interrupt) -
         limbs: LimbMeter::new(simulation.total_agents()),
         expectations: Expectations::default(),
     };
+    let mut treadmill = TreadmillWatch::default();
     let (bar, start) = (console::progress(simulation.frames_left(), "frames"), simulation.time());
     loop {
         let last = simulation.frames_left() == 0 || interrupt.asked();
         files.record(Frame { number: simulation.frame(), time: simulation.time(), last }, simulation)?;
         tally.limbs.watch(simulation.crowd());
+        treadmill.watch(simulation.crowd());
         tally.expectations.check(simulation);
         if last {
             return Ok(Tally { seconds: simulation.time() - start, ..tally });
