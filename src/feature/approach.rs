@@ -57,7 +57,7 @@ impl Feature for ApproachRow {
 fn stretch<L: Lanes>(substep: &mut Substep, block: &mut Block<'_>, _: &Context<'_>) {
     let Some(table) = block.features.approach.used() else { return };
     // The copy of their travel that is kept at full precision is not stretched.
-    substep.far = substep.far & !table.layout.agents;
+    substep.far &= !table.layout.agents;
     vectorised!(L, |substep, table| {
         for run in table.layout.runs::<L>(substep.agents) {
             let agents = table.layout.agents(run);

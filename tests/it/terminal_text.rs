@@ -39,7 +39,8 @@ fn reports_and_errors_show_a_name_without_its_controls() {
         ("bake --builtin -o", ".bank", "wrote"),
         ("run", ".missing", "error:"),
         ("run --scene", "", "invalid value"),
-        ("stress", "", "unexpected argument"),
+        ("stress", ".missing", "error:"),
+        ("follow path.txt", "", "unexpected argument"),
     ] {
         let text = printed(&folder, line, extension);
         assert!(text.contains(words) && text.contains(SHOWN) && !has_raw_controls(&text), "{line}: {text:?}");

@@ -86,3 +86,10 @@ pub(super) fn out_of_order(expected: &[Occurrence], actual: &[Occurrence]) -> bo
         !moment.iter().all(|event| given.iter().any(|other| other.what == event.what))
     })
 }
+
+/// The same, among the events of any one clip.
+pub(super) fn out_of_order_in_a_clip(expected: &[Occurrence], actual: &[Occurrence]) -> bool {
+    let of_clip =
+        |events: &[Occurrence], clip| Vec::from_iter(events.iter().copied().filter(|event| event.what.1 == clip));
+    expected.iter().any(|event| out_of_order(&of_clip(expected, event.what.1), &of_clip(actual, event.what.1)))
+}

@@ -265,7 +265,10 @@ impl Pair<'_> {
             let hops = if what.0 == crate::EventKind::Landed { self.agents[0].delta_slack.hops } else { 0.0 };
             self.number(Name::Events(what), counts, tolerance + hops)?;
         }
-        let is_in_order = tolerance > 0.0 || !events::out_of_order(expected, actual);
+        // A follower's loop and its montage keep one phase, so they end at one moment and either may come first.
+        let is_locked = self.agents[0].is_locked();
+        let out_of_order = if is_locked { events::out_of_order_in_a_clip } else { events::out_of_order };
+        let is_in_order = tolerance > 0.0 || !out_of_order(expected, actual);
         self.number(Name::Plain("events", "in_order"), [1.0, is_in_order.into()], 0.0)
     }
 

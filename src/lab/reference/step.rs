@@ -122,7 +122,9 @@ impl<'a> Walk<'a> {
     }
 
     fn pass(&mut self, seconds: f64) {
-        let warping = self.window().is_some_and(|[opens, closes]| opens <= INSTANT && closes > 0.0);
+        let window = self.window();
+        let warping =
+            window.is_some_and(|[opens, closes]| opens <= INSTANT && self.rounding.is_positive(closes, AT_THE_END));
         let in_montage = self.agent.montage_moves_it();
         let (_, from) = self.agent.moving();
 

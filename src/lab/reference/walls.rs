@@ -211,14 +211,14 @@ impl Sweep<'_> {
     }
 
     /// `firsts` says, for each leg, which of the walls that it meets at once counts as the first.
-    fn slide(&self, asked: DVec3, firsts: &[usize]) -> Slide {
+    fn slide(&self, asked: DVec3, firsts: &[usize; LEGS]) -> Slide {
         let mut slide = Slide { moved: None, error: 0.0, route: Route::default(), ties: [0; LEGS] };
         let (mut moved, mut left, mut last_normal) = (DVec3::ZERO, asked, DVec3::ZERO);
         let mut wedged = false;
-        for leg in 0..LEGS {
+        for (leg, &first) in firsts.iter().enumerate() {
             let touches = self.first_touches(moved, left, wedged);
             slide.ties[leg] = touches.len();
-            let Some(&(t, normal, wall)) = touches.get(firsts[leg]).or(touches.last()) else {
+            let Some(&(t, normal, wall)) = touches.get(first).or(touches.last()) else {
                 return Slide { moved: (leg > 0).then_some(moved + left), ..slide };
             };
             slide.route.take(wall);
