@@ -96,7 +96,7 @@ struct Readme;
 
 /// Runs the examples of the guide for hosts as tests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/in-your-engine.md")]
+#[doc = include_str!("../docs/guides/in-your-engine.md")]
 struct InYourEngine;
 
 /// Runs the example of the guide to figures as a test.

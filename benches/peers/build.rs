@@ -23,7 +23,8 @@ fn main() {
         if !library.is_file() {
             println!("cargo::error={}: there is no such file", library.display());
             println!(
-                "cargo::error=OZZ_DIR must be the absolute path of ozz-animation 0.16, built as docs/bench.md says"
+                "cargo::error=OZZ_DIR must be the absolute path of ozz-animation 0.16, built as \
+                 docs/internals/performance.md says"
             );
             return;
         }

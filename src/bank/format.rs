@@ -1,4 +1,4 @@
-//! The layout of a bank file, which `docs/formats.md` describes.
+//! The layout of a bank file, which `docs/reference/formats.md` describes.
 
 use bytemuck::{Pod, Zeroable};
 use xxhash_rust::xxh3::xxh3_64_with_seed;

@@ -1,4 +1,4 @@
-//! The part of a snapshot file that every version shares, which `docs/formats.md` describes.
+//! The part of a snapshot file that every version shares, which `docs/reference/formats.md` describes.
 
 use std::path::Path;
 

@@ -1,11 +1,12 @@
-//! The conversion tables of `docs/in-your-engine.md`, read from that page and held to each engine's own conventions.
+//! The conversion tables of `docs/guides/in-your-engine.md`, read from that page and held to each engine's own
+//! conventions.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use glam::{DQuat, DVec3};
 use rootstep::{Bank, Crowd, Spawn, Transform};
 
-const GUIDE: &str = include_str!("../../docs/in-your-engine.md");
+const GUIDE: &str = include_str!("../../docs/guides/in-your-engine.md");
 const TO_ENGINE: &str = "### To the engine";
 const FROM_ENGINE: &str = "### From the engine";
 

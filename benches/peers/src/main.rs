@@ -68,7 +68,7 @@ fn compare() -> Result<()> {
     #[cfg(ozz)]
     lines.extend(ozz_poses::compare()?);
     if cfg!(not(ozz)) {
-        lines.push("ozz-animation was left out: set OZZ_DIR, as docs/bench.md says".to_owned());
+        lines.push("ozz-animation was left out: set OZZ_DIR, as docs/internals/performance.md says".to_owned());
     }
     match writeln!(io::stdout(), "{}", lines.join("\n")) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.into()),

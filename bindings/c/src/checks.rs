@@ -64,7 +64,7 @@ impl RootstepCheckSettings {
     }
 }
 
-/// Looks for the faults that show in a baked clip; docs/clips.md lists them. `settings` may be null.
+/// Looks for the faults that show in a baked clip; docs/reference/clips.md lists them. `settings` may be null.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rootstep_clip_check(
     bank: RootstepBank,

@@ -60,7 +60,7 @@ impl RootstepNewLimb {
     }
 }
 
-/// How to import and bake a clip; docs/clips.md explains each setting. Null leaves one at its default.
+/// How to import and bake a clip; docs/reference/clips.md explains each setting. Null leaves one at its default.
 #[repr(C)]
 pub struct RootstepClipSettings {
     /// "loop", "once" or "ping-pong".

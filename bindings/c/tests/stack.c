@@ -1,4 +1,5 @@
-// Prints the most stack that scenes and figures take on each back end, and holds it to what docs/c.md asks for.
+// Prints the most stack that scenes and figures take on each back end, and holds it to what docs/reference/c.md asks
+// for.
 #define _POSIX_C_SOURCE 200112L
 #include <pthread.h>
 

@@ -1,4 +1,4 @@
-//! Scenario files, which `docs/scenarios.md` describes.
+//! Scenario files, which `docs/reference/scenarios.md` describes.
 
 mod actions;
 mod clips;
