@@ -132,8 +132,7 @@ impl History {
         let all = counted(total, "agent");
         let agents = if shown < total { format!("{} of {all}", grouped(shown)) } else { all };
         let frames = if self.every > 1 { format!(", one frame in {}", grouped(self.every)) } else { String::new() };
-        let label = if shown < total || self.every > 1 { "Subsampled: " } else { "" };
-        format!("{label}{agents}{frames}")
+        format!("Shows {agents}{frames}")
     }
 
     /// The least and greatest x and z of the agents and their targets, from the origin.
@@ -175,6 +174,6 @@ mod tests {
         }
         let kept: Vec<_> = history.frames.iter().map(|frame| frame.number).collect();
         assert_eq!(kept, [3, 128, 256, 384, 512, 640, 768, 896, 1001]);
-        assert_eq!(history.summary(), "Subsampled: 10 agents, one frame in 128");
+        assert_eq!(history.summary(), "Shows 10 agents, one frame in 128");
     }
 }

@@ -93,7 +93,7 @@ fn events_can_be_json() {
 fn a_plot_has_paths_walls_targets_a_scale_and_a_legend() {
     let more = "world.walls = [[-1, 5, 1, 5]]\nat = [{ time = 1, group = 'a', do = 'steer', position = [0, 0, 4] }]";
     let svg = run(&format!("{GLIDERS}\n{more}"), "--plot a.svg --record-agents 2").text("a.svg");
-    for label in ["glide", "wall", "target", "0.5 m", "Subsampled: 2 of 4 agents, from 0.00 to 2.00 s"] {
+    for label in ["glide", "wall", "target", "0.5 m", "Shows 2 of 4 agents, from 0.00 to 2.00 s"] {
         assert!(svg.contains(&format!(">{label}</text>")), "{label}");
     }
     assert_eq!(svg.matches("stroke=\"#3366cc\" stroke-width=\"1.8\"").count(), 2);
