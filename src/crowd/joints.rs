@@ -50,8 +50,8 @@ impl<'a> Agent<'a> {
 impl Crowd {
     /// Fills `joints` with every joint of the first agent, then of the second, and so on. They must share a [`Figure`].
     ///
-    /// The joints follow all that the root does, and show planted feet and reaches. It changes nothing, allocates
-    /// nothing, and gives the same bits on every back end.
+    /// The joints follow all that the root does, and show planted feet and reaches. It changes nothing, and gives
+    /// the same bits on every back end. On one thread it allocates nothing.
     ///
     /// ```
     /// use rootstep::{Bank, Crowd, Joint, Space, Spawn};

@@ -7,6 +7,7 @@ use bytemuck::cast;
 
 use super::{Backend, Lanes, MAX_LANES, implement};
 
+/// One register wide. Two side by side would hide more latency in blends, but the plain stages would spill registers.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
 pub(super) struct Avx2;
 

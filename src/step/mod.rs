@@ -1,6 +1,6 @@
 //! A block's step: the order of its stages, and the core stages that every agent goes through.
 //!
-//! Each stage is written once, over [`Lanes`](crate::simd::Lanes). None allocates, waits or does I/O.
+//! Stages are generic over [`Lanes`](crate::simd::Lanes). None allocates, waits or does I/O.
 
 mod apply;
 mod followers;

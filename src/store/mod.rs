@@ -27,6 +27,8 @@ use self::columns::Span;
 use crate::error::{Error, Result};
 
 /// Agents in a block. A byte names one of them, and the work between stages is shared among them all.
+///
+/// Smaller blocks do not make the stages faster, and pay for that work more often.
 pub(crate) const BLOCK: usize = 256;
 pub(crate) const MAX_AGENTS: usize = 1 << 31;
 

@@ -1416,7 +1416,7 @@ RootstepStatus rootstep_set_ground_planes(struct RootstepCrowd crowd,
                                           const double *slope_z,
                                           size_t len);
 
-// Fills `joints` with every joint of the first agent, then of the second, and so on. It allocates nothing.
+// Fills `joints` with every joint of the first agent, then of the second, and so on.
 //
 // The agents must share a figure, and `len` must be `count` times its `joint_count`. `space` is a ROOTSTEP_SPACE_
 // value. `origin` is null, or the vector that ROOTSTEP_SPACE_WORLD is measured from.

@@ -26,14 +26,14 @@ unsafe fn read_space(code: u32, origin: *const f64) -> Result<Space> {
     }
 }
 
-/// The caller's ids where they lie, so that posing allocates nothing. A read cannot change them.
+/// The caller's ids where they lie, so that posing need not copy them. A read cannot change them.
 unsafe fn borrow_ids<'a>(ids: *const u64, count: usize) -> Result<&'a [AgentId]> {
     items("ids", ids.cast(), count)
 }
 
 const _: () = assert!(size_of::<AgentId>() == size_of::<u64>());
 
-/// Fills `joints` with every joint of the first agent, then of the second, and so on. It allocates nothing.
+/// Fills `joints` with every joint of the first agent, then of the second, and so on.
 ///
 /// The agents must share a figure, and `len` must be `count` times its `joint_count`. `space` is a ROOTSTEP_SPACE_
 /// value. `origin` is null, or the vector that ROOTSTEP_SPACE_WORLD is measured from.
