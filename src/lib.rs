@@ -89,17 +89,39 @@ pub use follow::{FollowReport, FollowSettings, GroundAxes, Heights, Trajectory, 
 #[cfg(feature = "import")]
 pub use import::{Importer, import_clips};
 
-/// Runs the README's example as a test.
-#[cfg(doctest)]
-#[doc = include_str!("../README.md")]
-struct Readme;
+/// Runs the Rust examples of the README and the manual as tests. `.ci/manual-check` fails if a page is missing here.
+#[cfg(all(doctest, feature = "cli"))]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
 
-/// Runs the examples of the guide for hosts as tests.
-#[cfg(doctest)]
-#[doc = include_str!("../docs/guides/in-your-engine.md")]
-struct InYourEngine;
+    #[doc = include_str!("../docs/guides/figures.md")]
+    struct Figures;
 
-/// Runs the example of the guide to figures as a test.
-#[cfg(doctest)]
-#[doc = include_str!("../docs/guides/figures.md")]
-struct Figures;
+    #[doc = include_str!("../docs/guides/in-your-engine.md")]
+    struct InYourEngine;
+
+    #[doc = include_str!("../docs/guides/profile.md")]
+    struct Profile;
+
+    #[doc = include_str!("../docs/guides/stress.md")]
+    struct Stress;
+
+    #[doc = include_str!("../docs/reference/clips.md")]
+    struct Clips;
+
+    #[doc = include_str!("../docs/reference/locomotion.md")]
+    struct Locomotion;
+
+    #[doc = include_str!("../docs/reference/long-lived.md")]
+    struct LongLived;
+
+    #[doc = include_str!("../docs/reference/scenarios.md")]
+    struct Scenarios;
+
+    #[doc = include_str!("../docs/reference/trajectories.md")]
+    struct Trajectories;
+
+    #[doc = include_str!("../docs/reference/world.md")]
+    struct World;
+}
