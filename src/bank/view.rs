@@ -135,7 +135,7 @@ impl<'a> ClipView<'a> {
     }
 
     /// Every joint relative to its parent, at each key. Empty if it has no skeleton.
-    #[cfg(feature = "lab")]
+    #[cfg(feature = "cli")]
     pub(crate) fn key_poses(&self) -> Vec<Vec<crate::skeleton::Rigid>> {
         let keys = self.joint_entry().map(|entry| self.joint_keys(entry));
         keys.iter().flat_map(|keys| (0..keys.count).map(|key| keys.pose(key))).collect()

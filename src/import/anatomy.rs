@@ -123,7 +123,10 @@ impl Body {
             (0..skeleton.joints.len()).map(|joint| mean(&|probe| probes[probe][joint].position().y)).collect();
         let mut joints = self.nodes.clone();
         joints.sort_by(|&a, &b| heights[a].total_cmp(&heights[b]));
-        let (Some(&lowest), Some(&highest)) = (joints.first(), joints.last()) else { return };
+        let Some(&highest) = joints.last() else { return };
+        // A root bone on the floor may lie well under the ankles.
+        joints.retain(|&joint| !skeleton.is_within(highest, joint));
+        let Some(&lowest) = joints.first() else { return };
         let level = |joint: usize| (heights[joint] - heights[lowest]) / (heights[highest] - heights[lowest]);
         let is_low = |joint: &usize| level(*joint) < 0.12;
         // An ankle is the highest low joint of a limb, with a knee and a hip joint above it.

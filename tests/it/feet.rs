@@ -6,7 +6,7 @@ use rootstep::{Bank, ClipSettings, Limb, Playback, Up};
 
 use crate::import::read_with;
 use crate::run_folder::Folder;
-use crate::walk_take::{WALK, edited, in_place, standing};
+use crate::walk_take::{WALK, edited, in_place, standing, under_root_bone};
 
 fn bank(take: String) -> Bank {
     let settings = ClipSettings::new().skeleton(true).unit(0.01).up(Up::Y).playback(Playback::Once);
@@ -74,4 +74,17 @@ fn the_hands_of_a_handstand_are_not_taken_for_feet() {
         bank(take).clips().next().unwrap().figure().unwrap().limb(Limb::LeftFoot)
     };
     assert_eq!([feet("Paw"), feet("Hand")], [Some([3, 4, 5]), None]);
+}
+
+#[test]
+fn unnamed_feet_are_found_over_a_root_bone_on_the_floor() {
+    let on_stilts = under_root_bone(&edited(|frame, _| frame[1] += 30.0));
+    let unnamed = on_stilts.replace("Left", "A").replace("Right", "B").replace("Foot", "Tip");
+    let settings = ClipSettings::new().skeleton(true).unit(0.01).root("root");
+    let contacts = |take: String| {
+        let bank = Bank::new(&[read_with("take.bvh", take, &settings)]).unwrap();
+        bank.clips().next().unwrap().contacts(Limb::LeftFoot).to_vec()
+    };
+    let named = contacts(on_stilts);
+    assert_eq!((contacts(unnamed), named.len()), (named, 3));
 }

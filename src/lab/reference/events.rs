@@ -57,7 +57,10 @@ pub(super) fn marks_passed(clips: &[Clip], agent: &Agent) -> f64 {
         clips[clip].markers.iter().filter(|&&(at, _)| at <= reached).count() + usize::from(clips[clip].end <= reached)
     };
     let lead = &agent.layers[0];
-    (passed(lead.clip, lead.phase) + agent.montage.map_or(0, |montage| passed(montage.clip, montage.phase))) as f64
+    // A synced still pose loops too, and its clip time does not say on which side of the seam it is.
+    let late = usize::from(clips[lead.clip].cycle == 0.0 && lead.stride.is_some() && lead.phase > 0.6);
+    (late + passed(lead.clip, lead.phase) + agent.montage.map_or(0, |montage| passed(montage.clip, montage.phase)))
+        as f64
 }
 
 /// Each event of either list, with how often it is in each.

@@ -16,9 +16,11 @@ struct Followed {
     is_of_montage: bool,
 }
 
+const MOST_RATE: f64 = 1e12;
+
 /// A rate, or zero where no rate would do.
 fn playable(rate: f64) -> f64 {
-    if rate.abs() < 1e12 { rate } else { 0.0 }
+    if rate.abs() < MOST_RATE { rate } else { 0.0 }
 }
 
 /// What a member's step has come to.
@@ -219,8 +221,8 @@ impl Reference {
             montage.rate = playable(cycles.max(0.0) * haste / seconds) * clip.end * clip.cycle;
         }
         let rate = playable(cycles / (tempo * seconds));
-        let rate_error = playable((error + cycles.abs() * tempo_error) / (tempo * seconds)).abs();
-        (rate, if rounding.is_in_doubt() { rate_error } else { 0.0 })
+        let rate_error = ((error + cycles.abs() * tempo_error) / (tempo * seconds)).abs().min(MOST_RATE);
+        (rate, if rounding.is_in_doubt() && tempo * seconds != 0.0 { rate_error } else { 0.0 })
     }
 
     /// Puts each follower that keeps a driver's phase there, with no travel, and gives that phase.
@@ -287,6 +289,9 @@ impl Reference {
     fn drive_owner(&self, family: &mut [Agent], index: usize, delta: &Asked, rounding: &mut Rounding) -> Motion {
         let (Motion { by, yaw }, summing, follower) = (delta.motion, delta.summing, &family[index]);
         let (arm, slack) = (flat(family[0].position - follower.position), follower.slack);
+        // Any rise at all keeps a walker off the ground.
+        let error = if follower.flying { slack.height + summing } else { 0.0 };
+        let by = if by.y.abs() <= error { by.with_y(rounding.either_end(by.y, error)) } else { by };
         let asked = Motion { by: by + turned(arm, yaw) - arm, yaw };
         let owner = &mut family[0];
         owner.slack.metres += slack.metres + slack.radians * arm.length() + summing;

@@ -260,7 +260,9 @@ impl Pair<'_> {
     fn events(&mut self, expected: &[events::Occurrence], actual: &[events::Occurrence]) -> Compared {
         let cycles = self.slack.cycles + self.agents[0].delta_slack.cycles;
         let tolerance = if cycles > 0.0 { 2.0 * (cycles + 1.0) } else { 0.0 };
+        let mut has_the_same = true;
         for (what, counts) in events::counted(expected, actual) {
+            has_the_same &= counts[0] == counts[1];
             // The engine's events are not known part by part, so earlier parts may have taken the wrong side of a hop.
             let hops = if what.0 == crate::EventKind::Landed { self.agents[0].delta_slack.hops } else { 0.0 };
             self.number(Name::Events(what), counts, tolerance + hops)?;
@@ -268,7 +270,7 @@ impl Pair<'_> {
         // A follower's loop and its montage keep one phase, so they end at one moment and either may come first.
         let is_locked = self.agents[0].is_locked();
         let out_of_order = if is_locked { events::out_of_order_in_a_clip } else { events::out_of_order };
-        let is_in_order = tolerance > 0.0 || !out_of_order(expected, actual);
+        let is_in_order = tolerance > 0.0 || !has_the_same || !out_of_order(expected, actual);
         self.number(Name::Plain("events", "in_order"), [1.0, is_in_order.into()], 0.0)
     }
 

@@ -16,6 +16,7 @@ const MOST_METRES: f64 = 1000.0;
 /// Convergence is promised for motion that takes several frames to turn or to change pace.
 const MOST_RADIANS_A_SECOND: f64 = 3.0;
 const MOST_CYCLES_A_SECOND: f64 = 3.0;
+const SHORTEST_FADE: f64 = 0.1;
 
 /// The most that an agent may have travelled and turned since two crowds were last the same.
 #[derive(Clone, Copy, Default)]
@@ -117,6 +118,7 @@ impl Reference {
             && radians <= MOST_RADIANS_A_SECOND
             && cycles <= MOST_CYCLES_A_SECOND
             && agent.mix.is_none_or(|mix| mix.keep == [0.0; 2] && !(is_synced && mix.fade.is_some()))
+            && agent.mix.and_then(|mix| mix.fade).is_none_or(|[seconds, _]| seconds > 0.999 * SHORTEST_FADE)
             && agent.layers.iter().all(|layer| !is_synced || self.clips[layer.clip].cycle > 0.0);
         let may_meet_walls =
             agent.radius > 0.0 && self.walls.near(agent.position, agent.radius + promise.metres).next().is_some();

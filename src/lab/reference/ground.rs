@@ -20,6 +20,8 @@ const TOUCH: f64 = 1e-6;
 const MOST_FALLS: usize = 8;
 /// Two courses that end within this many metres end at one ledge, whichever cell each finds it in.
 const SAME_PLACE: f64 = 1e-4;
+/// Where a slope turns steep, the error in the aim of a movement of fewer metres can move its stop all along it.
+const SHORT: f64 = 2e-3;
 /// The slope of 60°.
 const STEEP: f64 = 1.732_050_807_568_877_2;
 
@@ -277,12 +279,22 @@ impl Walk<'_> {
         if is_clear || length == 0.0 {
             return by;
         }
-        self.agent.slack.hops += f64::from(u8::from(steepest >= 0.999 * STEEP));
+        let is_steep = steepest >= 0.999 * STEEP;
+        if is_steep && length < SHORT {
+            // Its hops are about as high as a touch, so rounding decides how many there are.
+            self.asked.slack.hops += MOST_FALLS as f64;
+        }
+        self.agent.slack.hops += f64::from(u8::from(is_steep));
         let sweep = slid.then(|| self.sweep(by, is_falling || raised > 0.0).0);
         let step = self.agent.step_height + ALLOWANCE;
         let direction = flat(by) / length;
         let exact = Crossing { start, direction, length, rise: by.y, raised, seconds, steep: STEEP, step };
-        let course = self.rounded_course(ground, exact);
+        let mut course = self.rounded_course(ground, exact);
+        // A movement that is no longer than its error may point down any slope that is near.
+        if is_steep && !is_falling && length <= self.agent.slack.metres && self.rounding.side(2) == 1 {
+            course = Course { edge: Some([ground.height(start).0, seconds]), ..Course::default() };
+            self.agent.slack.fall += self.reference.gravity * seconds;
+        }
         if course.has_landed {
             self.agent.fall = None;
             by.y = 0.0;
@@ -294,6 +306,10 @@ impl Walk<'_> {
             by.y -= self.fall(seconds);
             self.agent.slack.metres += SINGLE * length;
             self.agent.slack.height += ground.height(start).1.max(SINGLE * height.abs());
+            if self.rounding.is_in_doubt() {
+                // The engine may find the edge a little way down the drop.
+                self.agent.slack.height += steepest * self.agent.slack.metres;
+            }
         }
         let Some(mut short) = course.stop else { return by };
         self.agent.slack.metres += SINGLE * length;
@@ -310,6 +326,10 @@ impl Walk<'_> {
         let (is_falling, gravity) = (self.agent.fall.is_some(), self.reference.gravity);
         // A movement that is no longer than its error may point any way.
         let swing = if metres < exact.length { PI / 2.0 * metres / exact.length } else { PI };
+        // Whether a drop is tall depends on the way down it, so a wide swing is tried at several angles.
+        let fan = self.rounding.side(if swing > 1e-3 { 13 } else { 1 });
+        let aside = if fan == 0 { 0.0 } else { swing / (1 << fan.div_ceil(2)) as f64 };
+        let exact = Crossing { direction: turned(exact.direction, if fan % 2 == 0 { aside } else { -aside }), ..exact };
         let toward_the_fall_line = |sign: f64| {
             let [x, z] = [DVec3::X, DVec3::Z].map(|axis| sign * ground.slope(exact.start, axis, exact.start));
             wrapped(libm::atan2(x, z) - libm::atan2(exact.direction.x, exact.direction.z)).clamp(-swing, swing)
@@ -336,6 +356,9 @@ impl Walk<'_> {
             if other.route == course.route || along.max(apart[1]) < SAME_PLACE + 8.0 * metres {
                 most = [0, 1, 2].map(|part| f64::max(most[part], 2.0 * apart[part]));
             }
+        }
+        if exact.length < SHORT && neighbours.iter().any(|other| other.stop.is_some() != course.stop.is_some()) {
+            most[0] = most[0].max(exact.length);
         }
         let slack = &mut self.agent.slack;
         slack.metres += most[0];

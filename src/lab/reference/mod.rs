@@ -26,6 +26,7 @@ mod fields;
 #[cfg(feature = "cli")]
 mod frame_rate;
 mod ground;
+#[cfg(feature = "cli")]
 pub(super) mod joints;
 mod montage;
 mod motion;

@@ -86,7 +86,8 @@ impl Walk<'_> {
         let is_follower = self.agent.link.is_some();
         let Some(height) = self.agent.height.as_mut().filter(|_| !is_follower) else { return };
         let (old, new) = kept(OffsetMode::Interpolate, seconds, height.half_life).unwrap_or((1.0, 1.0));
-        let error = SINGLE * (height.now.abs() + climbed.abs());
+        let share = if self.rounding.is_in_doubt() { 2.0 * SINGLE } else { SINGLE };
+        let error = share * (height.now.abs() + climbed.abs());
         height.now = (height.now * old - climbed * new).clamp(-height.max, height.max);
         self.agent.slack.height_offset += error + self.agent.slack.height;
     }

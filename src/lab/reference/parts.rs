@@ -11,7 +11,7 @@ use super::step::{Asked, Walk};
 use super::{Mismatch, Reference, read};
 use crate::feature::{Block, Part, Stage, Timer};
 use crate::store::{AgentId, Mask};
-use crate::{Bank, Crowd, Result};
+use crate::{Bank, Crowd, EventKind, Result};
 
 /// An agent as a part begins, and what the parts before it have given.
 #[derive(Default)]
@@ -109,7 +109,13 @@ impl Watcher {
             Err(mismatch) => progress.mismatch = Some(mismatch),
         }
         progress.asked.add(&asked.get());
-        progress.events.extend(parts.room[0].events.take().unwrap_or_default());
+        let events = parts.room[0].events.take().unwrap_or_default();
+        let has_landed = events.iter().any(|event| event.what.0 == EventKind::Landed);
+        if has_landed && progress.agent.showing().0 != parts.actual.showing().0 {
+            // Its state does not say which of the two clips it landed in.
+            progress.asked.slack.hops += 1.0;
+        }
+        progress.events.extend(events);
         progress.done += 1;
         progress.agent.copy_state(&parts.actual);
     }

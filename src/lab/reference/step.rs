@@ -166,6 +166,9 @@ impl<'a> Walk<'a> {
         if self.agent.steered && driven > 0.0 {
             // A visible root follows steering's turn. Where the clips do not turn the agent, that is the whole turn.
             authored.yaw = wrapped(if moves { authored.yaw } else { 0.0 } + decision.turn_rate * driven);
+            if self.rounding.is_in_doubt() && self.agent.offset.is_some() {
+                self.agent.slack.radians += SINGLE * (decision.turn_rate * driven).abs();
+            }
         }
         self.update_offset(authored, moved, seconds);
         self.end_warp();
@@ -199,7 +202,12 @@ impl<'a> Walk<'a> {
         slack.radians += apart * clip.fastest.radians * (weight + SINGLE);
         slack.pose += apart * clip.fastest.pose;
         // So great an error may hold several marks, which trying its ends does not tell apart.
-        slack.cycles += if apart > 0.05 { apart } else { 0.0 };
+        slack.cycles += if apart > 1e-3 { apart } else { 0.0 };
+        // The instant before a second seam is a place of its own, which lies between the ends of the error.
+        let instant = clip.phases(INSTANT);
+        if (target - 2.0).abs() <= error + instant && self.rounding.side(2) == 1 {
+            return 2.0 - instant / 2.0;
+        }
         self.rounding.either_end(target, error)
     }
 

@@ -82,7 +82,7 @@ impl Wall {
     /// A circle that touches it already, and closes at less than `parallel` radians, is going along it.
     fn touch(&self, start: DVec3, by: DVec3, [radius, end_radius]: [f64; 2], parallel: f64) -> Option<(f64, DVec3)> {
         let away = self.away(start);
-        if away.length() <= radius {
+        if away.length() <= if self.is_past_an_end(start) { end_radius } else { radius } {
             // Distance to a segment is convex along a line, so a circle that is not closing now never will.
             let normal = away.try_normalize()?;
             return (by.dot(normal) < -parallel * by.length()).then_some((0.0, normal));
@@ -223,6 +223,10 @@ impl Sweep<'_> {
             };
             slide.route.take(wall);
             slide.error += (CLEARANCE + SINGLE) * left.length() + SINGLE * self.radius;
+            if self.ends != 0.0 {
+                // Between missing an end and meeting it, the engine may graze it.
+                slide.error += GRAZE * left.length();
+            }
             let (start, leg) = (self.start + moved, left);
             moved += left * t * (1.0 - self.clearance);
             let rest = left * (1.0 - t);
