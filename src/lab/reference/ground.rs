@@ -329,7 +329,10 @@ impl Walk<'_> {
         // Whether a drop is tall depends on the way down it, so a wide swing is tried at several angles.
         let fan = self.rounding.side(if swing > 1e-3 { 13 } else { 1 });
         let aside = if fan == 0 { 0.0 } else { swing / (1 << fan.div_ceil(2)) as f64 };
-        let exact = Crossing { direction: turned(exact.direction, if fan % 2 == 0 { aside } else { -aside }), ..exact };
+        let exact = Crossing {
+            direction: turned(exact.direction, if fan.is_multiple_of(2) { aside } else { -aside }),
+            ..exact
+        };
         let toward_the_fall_line = |sign: f64| {
             let [x, z] = [DVec3::X, DVec3::Z].map(|axis| sign * ground.slope(exact.start, axis, exact.start));
             wrapped(libm::atan2(x, z) - libm::atan2(exact.direction.x, exact.direction.z)).clamp(-swing, swing)

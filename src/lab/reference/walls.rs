@@ -210,6 +210,17 @@ impl Sweep<'_> {
         touches
     }
 
+    /// Whether it is in a doorway of just its own width, give or take `error`. There it grazes both sides.
+    fn is_in_a_throat(&self, offset: DVec3, error: f64) -> bool {
+        let place = self.start + offset;
+        let near = self.walls.near(place, self.radius + 2.0 * error).map(|(_, wall)| wall);
+        let touched =
+            near.filter(|wall| wall.stops(self.climb) && wall.away(place).length() < self.radius + 2.0 * error);
+        let faces =
+            |end: &Wall, other: &Wall| (end.away(place) + other.away(place)).length() < 20.0 * GRAZE * self.radius;
+        touched.clone().any(|end| end.is_past_an_end(place) && touched.clone().any(|other| faces(end, other)))
+    }
+
     /// `firsts` says, for each leg, which of the walls that it meets at once counts as the first.
     fn slide(&self, asked: DVec3, firsts: &[usize; LEGS]) -> Slide {
         let mut slide = Slide { moved: None, error: 0.0, route: Route::default(), ties: [0; LEGS] };
@@ -225,7 +236,7 @@ impl Sweep<'_> {
             slide.error += (CLEARANCE + SINGLE) * left.length() + SINGLE * self.radius;
             if self.ends != 0.0 {
                 // Between missing an end and meeting it, the engine may graze it.
-                slide.error += GRAZE * left.length();
+                slide.error += 3.0 * GRAZE * left.length();
             }
             let (start, leg) = (self.start + moved, left);
             moved += left * t * (1.0 - self.clearance);
@@ -340,7 +351,12 @@ impl<'a> Walk<'a> {
             let apart = other.moved.unwrap_or(asked).distance(slide.moved.unwrap_or(asked));
             if other.route == slide.route || apart < grazing { apart } else { 0.0 }
         });
-        self.agent.slack.metres += slide.error + 2.0 * magnified.fold(0.0, f64::max);
+        let mut error = slide.error + 2.0 * magnified.fold(0.0, f64::max);
+        let ends = [DVec3::ZERO, slide.moved.unwrap_or(asked)];
+        if self.rounding.is_in_doubt() && ends.iter().any(|&moved| exact.is_in_a_throat(moved, radius_error)) {
+            error += grazing;
+        }
+        self.agent.slack.metres += error;
         slide.moved
     }
 }

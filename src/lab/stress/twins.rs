@@ -157,6 +157,11 @@ impl Twin {
             // Some clips are now copies of others, and locomotion takes the first of those that fit equally.
             self.chance = 0.0;
         }
+        if word == "bank" {
+            // A warp is promised only its end, and a new clip may bring that about at once.
+            let warping = self.host.crowd().agents().filter(|agent| agent.is_warping());
+            self.promises.void(&Vec::from_iter(warping.map(|agent| agent.id())));
+        }
         let world = self.host.crowd().world();
         let has_obstacles = world.terrain().is_some() || !world.walls().is_empty();
         if ["attach", "advance", "write_back"].contains(&word) || (word == "move" && has_obstacles) {
