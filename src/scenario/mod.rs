@@ -199,14 +199,15 @@ trait Director: Debug + Send + Sync {
     }
 
     /// What is wrong at the frame at `now`, of all that is expected there. The frame before was at `since`.
-    fn unmet(&self, _: &Crowd, _: &Roster, _since: Option<f64>, _now: f64, _is_last: bool) -> Vec<String> {
+    /// Each comes with its expectation's place in the file.
+    fn unmet(&self, _: &Crowd, _: &Roster, _since: Option<f64>, _now: f64, _is_last: bool) -> Vec<(usize, String)> {
         Vec::new()
     }
 
-    /// The time at which the last of its expectations is first checked.
+    /// The expectations that a run from `start` to `now` has not wholly checked, each with the reason.
     #[cfg_attr(not(feature = "cli"), expect(dead_code))]
-    fn last_expectation(&self) -> Option<f64> {
-        None
+    fn unchecked(&self, _start: f64, _since: Option<f64>, _now: f64) -> Vec<String> {
+        Vec::new()
     }
 
     /// Whether any agent gets a visual offset.

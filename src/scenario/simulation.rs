@@ -229,6 +229,11 @@ impl Simulation {
     ///
     /// Ask at every frame: stepping does not check them.
     pub fn unmet_expectations(&self) -> Vec<String> {
+        self.unmet_by_place().into_iter().map(|(_, sentence)| sentence).collect()
+    }
+
+    /// The same, each with its table's place in the file.
+    pub(crate) fn unmet_by_place(&self) -> Vec<(usize, String)> {
         self.director.unmet(&self.crowd, &self.roster, self.note.since, self.time(), self.note.frame == self.end)
     }
 
@@ -260,12 +265,9 @@ impl Simulation {
         Ok(())
     }
 
-    pub(crate) fn last_expectation(&self) -> Option<f64> {
-        self.director.last_expectation()
-    }
-
-    pub(crate) fn has_reached(&self, time: f64) -> bool {
-        time <= self.time() + super::clock::GRACE
+    /// The expectations that a run from `start` has not wholly checked, each with the reason.
+    pub(crate) fn unchecked_expectations(&self, start: f64) -> Vec<String> {
+        self.director.unchecked(start, self.note.since, self.time())
     }
 
     pub(crate) fn seed(&self) -> u64 {

@@ -41,7 +41,7 @@ pub(super) fn execute(args: &Args) -> Result<Outcome> {
     }
     files.commit(&simulation)?;
     if args.json { console::print_json(&report) } else { console::print(&report) }?;
-    if !tally.expectations.have_held(&simulation) {
+    if !tally.expectations.report() {
         return Ok(Outcome::Failed);
     }
     if simulation.frames_left() == 0 {
@@ -126,6 +126,7 @@ fn play(simulation: &mut Simulation, files: &mut Files, interrupt: &Interrupt) -
         treadmill.watch(simulation.crowd());
         tally.expectations.check(simulation);
         if last {
+            tally.expectations.finish(simulation, start);
             return Ok(Tally { seconds: simulation.time() - start, ..tally });
         }
         let frame_began = Instant::now();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 
-use super::Tally;
+use super::{Expectations, Tally};
 use crate::scenario::Simulation;
 use crate::wording::{counted, grouped, printable};
 
@@ -35,6 +35,8 @@ pub(super) struct Report {
     #[serde(skip_serializing_if = "Option::is_none")]
     events_lost: Option<u64>,
     hash: String,
+    #[serde(flatten)]
+    expectations: Expectations,
 }
 
 impl Report {
@@ -44,6 +46,7 @@ impl Report {
         let mean = |time: Duration, count: u64| if count == 0 { 0.0 } else { time.as_nanos() as f64 / count as f64 };
         Self {
             scenario,
+            expectations: tally.expectations.clone(),
             agents: crowd.len() as u64,
             frames: tally.frames,
             seconds: tally.seconds,

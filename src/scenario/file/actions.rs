@@ -248,6 +248,18 @@ impl Action {
     pub(super) fn repeats_by(&self, time: f64) -> u64 {
         self.repeat.map_or(0, |Repeat { every, until }| ((time.min(until) + GRACE - self.time) / every) as u64)
     }
+
+    /// When it was last repeated, by the step that begins at `time`.
+    pub(super) fn last_repeat_by(&self, time: f64) -> Option<f64> {
+        let repeats = Some(self.repeats_by(time)).filter(|&repeats| repeats > 0)?;
+        let last = self.time + repeats as f64 * self.repeat?.every;
+        Some(if last + GRACE < time { last } else { time })
+    }
+
+    /// The last time at which it may be given.
+    pub(super) fn last_time(&self) -> f64 {
+        self.repeat.map_or(self.time, |repeat| repeat.until)
+    }
 }
 
 fn repeat(table: Table, time: f64, command: &Command) -> Result<Option<Repeat>> {
@@ -256,7 +268,8 @@ fn repeat(table: Table, time: f64, command: &Command) -> Result<Option<Repeat>> 
     if matches!(command, Command::Bank(_)) {
         return Err(value.error("a change of bank cannot be repeated").with_help("remove `every`"));
     }
-    let every = if value.is_text() { value.blame(super::parse_dt(value.text()?))? } else { value.real()? };
+    let fraction = value.text().ok().and_then(|text| super::parse_dt(text).ok());
+    let every = fraction.map_or_else(|| value.real(), Ok)?;
     if every < 1e-4 {
         return Err(value.error(format!("`every` is {every}, but must be at least 0.0001 seconds")));
     }

@@ -25,6 +25,16 @@ pub(super) const KEYS: &[&str] = &[
 ];
 const AXES: [&str; 3] = ["x", "y", "z"];
 
+/// How much of a group a run has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Size {
+    AsWritten,
+    /// All of it, at another size than the file's.
+    Scaled,
+    /// A shard's share, which may be nobody.
+    Partial,
+}
+
 #[derive(Debug)]
 pub(super) struct Expectation {
     pub line: Line,
@@ -51,7 +61,7 @@ impl Expectation {
         let mut position = [None; 3];
         for (axis, key) in AXES.into_iter().enumerate() {
             table.at_most_one(&["position", key])?;
-            position[axis] = table.optional(key, Value::range)?.or(point.map(|point| [point[axis]; 2]));
+            position[axis] = table.optional(key, open_range)?.or(point.map(|point| [point[axis]; 2]));
         }
         let times = |time: Value| {
             let time = time.not_negative()?;
@@ -62,11 +72,11 @@ impl Expectation {
             line: table.line,
             group: names.group(table.require("group")?)?,
             times: table.optional("time", times)?,
-            count: table.optional("count", Value::range)?,
+            count: table.optional("count", open_range)?,
             position,
             heading_deg: table.optional("heading_deg", Value::range)?,
             clip: table.optional("clip", clip)?,
-            clip_time: table.optional("clip_time", Value::range)?,
+            clip_time: table.optional("clip_time", open_range)?,
             movement: table.optional("movement", Value::parsed)?,
             within: table.optional("within", Value::not_negative)?.unwrap_or(1e-3),
             within_deg: table.optional("within_deg", Value::not_negative)?.unwrap_or(0.02),
@@ -77,22 +87,41 @@ impl Expectation {
     pub(super) fn is_due(&self, since: Option<f64>, now: f64, is_last: bool) -> bool {
         let Some([first, last]) = self.times else { return is_last };
         let is_reached = |time: f64| first <= time + GRACE;
+        if is_last && !is_reached(now) {
+            return is_reached(nominal_end(since, now));
+        }
         is_reached(now) && (now <= last + GRACE || !since.is_some_and(is_reached))
     }
 
-    /// What is wrong with the group's agents, if anything. Their number counts only if the group `is_whole`.
+    /// What a run from `start` to `end` has left out of it, if anything.
+    pub(super) fn left_out(&self, [start, end]: [f64; 2], size: Size) -> Option<String> {
+        match self.times {
+            Some([first, _]) if first > end + GRACE => Some(format!("the run ends before {first} s")),
+            Some([_, last]) if last.is_finite() && last > end + GRACE => Some(format!("the run ends before {last} s")),
+            Some([first, _]) if first + GRACE < start => Some(format!("the run begins after {first} s")),
+            _ if self.count.is_some() && size != Size::AsWritten => {
+                Some("`count` is for the whole crowd, as the file has it".to_owned())
+            }
+            _ => None,
+        }
+    }
+
+    /// What is wrong with the group's agents, if anything.
     pub(super) fn fault(
         &self,
         agents: &[Agent<'_>],
-        is_whole: bool,
+        size: Size,
         clip_name: impl Fn(&Agent<'_>) -> String,
     ) -> Option<String> {
         match self.count {
-            _ if !is_whole => {}
-            Some(count) if !is_inside(agents.len() as f64, count, 0.0) => {
+            Some(count) if size == Size::AsWritten && !is_inside(agents.len() as f64, count, 0.0) => {
                 return Some(format!("the group's count is {}, but should be {}", agents.len(), written(count)));
             }
-            None if agents.is_empty() => return Some("the group has no agents".to_owned()),
+            None if size != Size::Partial && agents.is_empty() => {
+                return Some(
+                    "the group has no agents; those of a `time` are spawned after its expectations".to_owned(),
+                );
+            }
             _ => {}
         }
         let mut faults = agents.iter().filter_map(|agent| Some((agent.number(), self.fault_of(agent, &clip_name)?)));
@@ -126,6 +155,20 @@ impl Expectation {
             Some(format!("movement is {}, but should be {wanted}", agent.movement()))
         };
         position().or_else(heading).or_else(clip).or_else(clip_time).or_else(movement)
+    }
+}
+
+/// The latest time that a run's last frame stands for, since a length in seconds is rounded to the nearest frame.
+pub(super) fn nominal_end(since: Option<f64>, now: f64) -> f64 {
+    now + since.map_or(0.0, |since| (now - since) / 2.0)
+}
+
+/// A number or a range, which may be open at either end.
+fn open_range(value: Value) -> Result<[f64; 2]> {
+    let ends = value.list().and_then(|list| list.into_iter().map(Value::limit).collect::<Result<Vec<_>>>());
+    match ends.as_deref() {
+        Ok(&[low, high]) if low < high => Ok([low, high]),
+        _ => value.range(),
     }
 }
 

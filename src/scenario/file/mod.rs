@@ -137,10 +137,18 @@ fn read(name: String, text: &str, folder: &Path, skeletons: bool) -> Result<Scen
         warnings.extend(script.warning(&bank));
         let usual =
             Usual { agents: if root.get("agents").is_some() { usual.agents } else { script.agents() }, ..usual };
-        let scenario = Scenario { warnings, sources, ..Scenario::new(name.clone(), bank, script.clone(), usual) };
+        if let Some((value, &last)) = root.get("only").zip(usual.only.as_ref().and_then(|only| only.last()))
+            && last >= usual.agents
+        {
+            return Err(value.error(format!("there is no agent {last}: the {} are numbered from 0", usual.agents)));
+        }
+        let mut scenario = Scenario { warnings, sources, ..Scenario::new(name.clone(), bank, script.clone(), usual) };
         let clock = Clock::new(&scenario.usual.dt)?;
         // A length that is refused may yet be overridden.
-        scenario.end(&clock, 0).map_or(Ok(()), |end| script.check_expectations_end_by(clock.time(end)))?;
+        if let Ok(end) = scenario.end(&clock, 0) {
+            script.check_expectations_end_by(end.checked_sub(1).map(|frame| clock.time(frame)), clock.time(end))?;
+            scenario.warnings.extend(script.late_groups(clock.time(end)));
+        }
         Ok(scenario)
     };
     read().map_err(|error: Error| error.at(&name))

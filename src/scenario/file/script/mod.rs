@@ -1,20 +1,20 @@
 //! Running a scenario file: which agents each shard has, and giving them their commands.
 
-use std::collections::BTreeSet;
+mod rehearsal;
+
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::actions::{Action, Command, Names};
 use super::document::{Line, Table, Value};
-use super::expectations::Expectation;
-use super::groups::Group;
+use super::expectations::{Expectation, Size, nominal_end};
+use super::groups::{self, Group};
 use super::steering;
 use super::world::WorldTable;
 use crate::bank::Bank;
 use crate::crowd::{Attach, Crowd, Settings};
 use crate::error::{Error, Result};
 use crate::locomotion::Locomotion;
-use crate::range::MAX_SECONDS;
 use crate::scenario::clock::GRACE;
 use crate::scenario::random::Random;
 use crate::scenario::roster::Roster;
@@ -39,6 +39,8 @@ pub(super) struct FileScript {
     repeated: Vec<usize>,
     late: Vec<usize>,
     expectations: Vec<Expectation>,
+    /// The file's `agents`.
+    total: Option<u64>,
 }
 
 impl FileScript {
@@ -57,18 +59,29 @@ impl FileScript {
         }
         let parts = ["group", "at", "world", "locomotion"].map(|key| root.get(key).map_or(0, Value::digest));
         let digest = parts.into_iter().fold(0, |sum: u64, part| sum.rotate_left(17) ^ part) ^ world.files_digest;
+        let digest = digest ^ root.get("only").map_or(0, Value::digest);
+        let total = root.optional("agents", groups::count)?;
         let repeated = (0..actions.len()).filter(|&index| actions[index].repeat.is_some()).collect();
         let late = (0..groups.len()).filter(|&index| groups[index].times[1] > 0.0).collect();
-        Ok(Self { name, digest, world: world.world, locomotion, groups, actions, repeated, late, expectations })
+        Ok(Self { name, digest, world: world.world, locomotion, groups, actions, repeated, late, expectations, total })
     }
 
     /// Refuses an expectation that a run to `end` would never check.
-    pub(super) fn check_expectations_end_by(&self, end: f64) -> Result<()> {
-        let is_too_late = |expectation: &&Expectation| expectation.times.is_some_and(|[time, _]| time > end + GRACE);
+    pub(super) fn check_expectations_end_by(&self, since: Option<f64>, end: f64) -> Result<()> {
+        let latest = nominal_end(since, end) + GRACE;
+        let is_too_late = |expectation: &&Expectation| expectation.times.is_some_and(|[time, _]| time > latest);
         self.expectations.iter().find(is_too_late).map_or(Ok(()), |expectation| {
             Err(Error::argument(format!("the run ends at {end} s, before this is expected"))
                 .at(expectation.line)
-                .with_help("lengthen the run, or leave `time` out to check its end"))
+                .with_help("raise the file's `seconds` or `frames`, or leave `time` out to check its end"))
+        })
+    }
+
+    /// A warning for each group whose last agent comes too late for a run to `end`.
+    pub(super) fn late_groups(&self, end: f64) -> impl Iterator<Item = String> {
+        let late = self.late.iter().map(|&group| &self.groups[group]).filter(move |group| group.times[1] > end + GRACE);
+        late.map(move |group| {
+            format!("{}, {}: the file's run ends at {end} s, before all this group is spawned", self.name, group.line)
         })
     }
 
@@ -79,50 +92,6 @@ impl FileScript {
 
     pub(super) fn agents(&self) -> u64 {
         self.groups.iter().map(|group| group.count).sum()
-    }
-
-    /// Gives every command to one agent of its group, so that a bad one is refused before the run starts.
-    pub(super) fn rehearse(self: &Arc<Self>, bank: &Bank, seed: u64) -> Result<()> {
-        let mut run =
-            FileRun::new(Arc::clone(self), Cast { agents: self.agents(), seed, walls: None, shard: Shard::WHOLE });
-        run.places.iter_mut().for_each(|place| place.own.end = place.own.end.min(1));
-        let mut crowd = Crowd::new(bank.clone());
-        run.prepare(&mut crowd)?;
-        run.spawn_groups(&mut crowd)?;
-        let mut roster = Roster::new(run.numbers(), &crowd)?;
-        let mut waiting: BTreeSet<_> =
-            self.late.iter().copied().filter(|&group| self.groups[group].times[0] > GRACE).collect();
-        let mut despawned = vec![None; self.groups.len()];
-        let mut now = 0.0;
-        for batch in self.actions.chunk_by(|a, b| a.time == b.time && both_attach(a, b)) {
-            for action in batch {
-                let Some(group) = action.group else { continue };
-                let partners = action.command.partners().and_then(|partners| despawned[partners]);
-                if let Some(line) = despawned[group].or(partners) {
-                    let message = format!("by then the group has been despawned, on {line}");
-                    return Err(Error::argument(message).at(action.line));
-                }
-                let [first, last] = self.groups[group].times;
-                if action.repeat.is_none() && action.time + GRACE < first {
-                    return Err(Error::argument(format!("the group is not spawned until {first} s")).at(action.line));
-                }
-                let is_gone = matches!(action.command, Command::Despawn) && last <= action.time + GRACE;
-                despawned[group] = is_gone.then_some(action.line);
-            }
-            if batch[0].time > now {
-                crowd.step((batch[0].time - now).min(MAX_SECONDS))?;
-            }
-            // A late group comes for its first command.
-            let named = batch.iter().flat_map(|action| action.group.into_iter().chain(action.command.partners()));
-            for group in named.filter(|group| waiting.remove(group)) {
-                let first = crowd.len();
-                run.spawn_some(group, run.places[group].numbers(), &mut crowd)?;
-                roster.add(&crowd, first);
-            }
-            run.give_batch(&Vec::from_iter(batch), &mut crowd, &roster)?;
-            now = batch[0].time;
-        }
-        waiting.into_iter().try_for_each(|group| run.spawn_some(group, run.places[group].numbers(), &mut crowd))
     }
 
     /// Each group that a command pairs off, with its partners' group.
@@ -199,8 +168,7 @@ struct FileRun {
     script: Arc<FileScript>,
     random: Random,
     places: Vec<Place>,
-    /// Whether it has every agent that the file gives, and no more.
-    is_whole: bool,
+    size: Size,
 }
 
 impl FileRun {
@@ -215,8 +183,12 @@ impl FileRun {
         };
         let mut places: Vec<_> = script.groups.iter().map(place).collect();
         share_out(&script, &mut places, cast.shard);
-        let is_whole = cast.shard == Shard::WHOLE && cast.agents == script.agents();
-        Self { script, random: cast.random(), places, is_whole }
+        let size = match cast.agents == script.total.unwrap_or(script.agents()) {
+            _ if cast.shard != Shard::WHOLE => Size::Partial,
+            true => Size::AsWritten,
+            false => Size::Scaled,
+        };
+        Self { script, random: cast.random(), places, size }
     }
 
     /// Adds the agents that are there at the start.
@@ -427,20 +399,33 @@ impl Director for FileRun {
         Ok(())
     }
 
-    fn unmet(&self, crowd: &Crowd, roster: &Roster, since: Option<f64>, now: f64, is_last: bool) -> Vec<String> {
-        let fault = |expectation: &Expectation| {
+    fn unmet(
+        &self,
+        crowd: &Crowd,
+        roster: &Roster,
+        since: Option<f64>,
+        now: f64,
+        is_last: bool,
+    ) -> Vec<(usize, String)> {
+        let fault = |(index, expectation): (usize, &Expectation)| {
             let ids = self.ids(Some(expectation.group), crowd, roster);
             let agents: Vec<_> = ids.into_iter().filter_map(|id| crowd.agent(id).ok()).collect();
-            let fault =
-                expectation.fault(&agents, self.is_whole, |agent| crowd.bank().view(agent.clip()).name().to_owned())?;
-            Some(format!("{}, {}: at {} s, {fault}", self.script.name, expectation.line, (now * 1e6).round() / 1e6))
+            let is_scaled_away = self.size == Size::Scaled && self.places[expectation.group].count == 0;
+            let size = if is_scaled_away { Size::Partial } else { self.size };
+            let fault = expectation.fault(&agents, size, |agent| crowd.bank().view(agent.clip()).name().to_owned())?;
+            let time = (now * 1e6).round() / 1e6;
+            Some((index, format!("{}, {}: at {time} s, {fault}", self.script.name, expectation.line)))
         };
-        let due = self.script.expectations.iter().filter(|expectation| expectation.is_due(since, now, is_last));
-        due.filter_map(fault).collect()
+        let expectations = self.script.expectations.iter().enumerate();
+        expectations.filter(|(_, expectation)| expectation.is_due(since, now, is_last)).filter_map(fault).collect()
     }
 
-    fn last_expectation(&self) -> Option<f64> {
-        self.script.expectations.iter().filter_map(|expectation| Some(expectation.times?[0])).reduce(f64::max)
+    fn unchecked(&self, start: f64, since: Option<f64>, now: f64) -> Vec<String> {
+        let left_out = |expectation: &Expectation| {
+            let reason = expectation.left_out([start, nominal_end(since, now)], self.size)?;
+            Some(format!("{}, {}: {reason}", self.script.name, expectation.line))
+        };
+        self.script.expectations.iter().filter_map(left_out).collect()
     }
 
     fn describe(&self, since: Option<f64>, now: f64) -> Vec<String> {
