@@ -55,7 +55,7 @@ fn is_stream(path: &Path) -> bool {
 }
 
 /// One spelling for each file, whether or not it exists yet.
-fn resolved(path: &Path) -> PathBuf {
+pub(super) fn resolved(path: &Path) -> PathBuf {
     let through_folder = || {
         let absolute = std::path::absolute(path).ok()?;
         Some(fs::canonicalize(absolute.parent()?).ok()?.join(absolute.file_name()?))

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
+use super::clip_files::is_bank;
 use super::clip_flags::ClipFlags;
 use super::file_kind::FileKind;
 use super::interrupt::Interrupt;
@@ -74,8 +75,10 @@ pub(super) struct Args {
 #[derive(Default)]
 struct Input {
     subject: Subject,
-    /// The user's clips, if they come with no scenario.
+    /// The user's clips, if they come as clip files.
     bank: Option<Bank>,
+    /// Their file, if they come as a bank.
+    bank_file: Option<PathBuf>,
     /// Every file that was read.
     sources: Vec<PathBuf>,
 }
@@ -86,8 +89,13 @@ impl Args {
         let (bank, sources) = (scenario.bank().clone(), scenario.sources.clone());
         Ok(match &self.inputs[..] {
             [] => Input { subject: self.scene.map(Subject::scene).unwrap_or_default(), ..Input::default() },
-            [path] if is_scenario(path) => Input { subject: Subject::file(scenario, path)?, bank: None, sources },
-            _ => Input { subject: Subject::bank(bank.clone()), bank: Some(bank), sources },
+            [path] if is_scenario(path) => {
+                Input { subject: Subject::file(scenario, path)?, sources, ..Input::default() }
+            }
+            [path] if is_bank(path) => {
+                Input { subject: Subject::bank(bank), bank: None, bank_file: Some(path.clone()), sources }
+            }
+            _ => Input { subject: Subject::bank(bank.clone()), bank: Some(bank), bank_file: None, sources },
         })
     }
 
@@ -127,6 +135,10 @@ impl Args {
         let flags = [
             ("scene", self.scene.map(|scene| scene.to_string())),
             ("agents", self.agents.map(|agents| agents.to_string())),
+            (
+                "max-borderline",
+                (self.max_borderline != stress::MOST_BORDERLINE).then(|| self.max_borderline.to_string()),
+            ),
         ];
         let Violation { seed, frame, .. } = violation;
         format!("rootstep stress{inputs} --seed {seed} --frames {frame}{}{}", spelled(flags), self.processor_flags())
@@ -148,18 +160,22 @@ impl Args {
         violation: &Violation,
         interrupt: &Interrupt,
     ) -> Result<Option<Written>> {
-        let path = self.output.clone().unwrap_or_else(|| format!("stress-{}.toml", violation.seed).into());
-        let bank_path = std::path::absolute(&path).unwrap_or_else(|_| path.clone()).with_extension("bank");
-        let sources = Vec::from_iter(input.sources.iter().map(PathBuf::as_path));
-        paths::check_outputs(&[(&path, FileKind::Scenario)], &sources)?;
-        if let Some(bank) = &input.bank {
-            paths::check_outputs(&[(&bank_path, FileKind::Bank)], &sources)?;
-            paths::write(&bank_path, bank.as_bytes())?;
+        let path = self.output.clone().unwrap_or_else(|| unused(Path::new(&format!("stress-{}.toml", violation.seed))));
+        let own_bank = input.bank.as_ref().map(|bank| (unused(&path.with_extension("bank")), bank));
+        if let Some((bank_path, bank)) = &own_bank {
+            paths::write(bank_path, bank.as_bytes())?;
         }
         let start = Instant::now();
         let go_on = || start.elapsed() < SHRINKING && !interrupt.asked();
-        let bank = input.bank.as_ref().map(|_| bank_path.to_string_lossy());
-        let Some(shrunk) = stress::shrink(plan, violation, bank.as_deref(), &go_on) else { return Ok(None) };
+        let bank = own_bank.as_ref().map(|(path, _)| path).or(input.bank_file.as_ref());
+        let bank = bank.map(|path| paths::resolved(path).to_string_lossy().into_owned());
+        let folder = paths::resolved(&path).parent().map(Path::to_owned).unwrap_or_default();
+        let Some(shrunk) = stress::shrink(plan, violation, bank.as_deref(), &folder, &go_on) else {
+            if let Some((bank_path, _)) = own_bank {
+                _ = std::fs::remove_file(bank_path);
+            }
+            return Ok(None);
+        };
         let reproduce =
             format!("rootstep stress {} --frames {}{}", quoted(&path), shrunk.frames, self.processor_flags());
         let Finding { check, field, .. } = &violation.finding;
@@ -170,6 +186,14 @@ impl Args {
         let stress::Shrunk { agents, commands, frames, .. } = shrunk;
         Ok(Some(Written { file: path.display().to_string(), agents, commands, frames, reproduce }))
     }
+}
+
+/// The path, or else the first that is free of those with a number after its stem.
+fn unused(path: &Path) -> PathBuf {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let extension = path.extension().unwrap_or_default().to_string_lossy();
+    let numbered = (2..).map(|number: u32| path.with_file_name(format!("{stem}-{number}.{extension}")));
+    [path.to_owned()].into_iter().chain(numbered).find(|path| path.symlink_metadata().is_err()).unwrap_or_default()
 }
 
 fn spelled<const N: usize>(flags: [(&str, Option<String>); N]) -> String {

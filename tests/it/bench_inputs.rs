@@ -161,3 +161,11 @@ fn run_gives_the_time_of_a_frame_with_and_without_its_commands() {
     }
     assert!(text(&rootstep(folder.path(), "run leave.toml").stdout).contains("ms a frame with commands"));
 }
+
+#[test]
+fn a_crowd_that_ends_empty_has_the_hash_of_its_last_agents() {
+    let folder = folder();
+    let last = report(&rootstep(folder.path(), "run leave.toml --frames 4 --json"));
+    assert_eq!(result(folder.path(), "leave.toml")["hash"], last["hash"]);
+    assert_ne!(last["hash"], "0000000000000000");
+}

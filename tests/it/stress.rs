@@ -86,7 +86,9 @@ fn clips_and_banks_are_given_random_commands() {
 fn too_many_borderline_steps_are_a_violation() {
     let flags = "tests/data/findings/weightless-in-a-gully.toml --frames 4";
     assert!(json(flags, 0)["borderline"].as_u64().unwrap() > 0);
-    assert_eq!(json(&format!("{flags} --max-borderline 0"), 1)["violations"][0]["check"], "borderline share");
+    let violation = json(&format!("{flags} --max-borderline 0"), 1)["violations"][0].take();
+    assert_eq!(violation["check"], "borderline share");
+    assert!(violation["reproduce"].as_str().unwrap().contains("--max-borderline 0"));
 }
 
 #[test]

@@ -29,6 +29,8 @@ struct Survey {
     most_agents: usize,
     /// The first frame that ends with so many.
     fullest_frame: u64,
+    /// The last frame that ends with any.
+    last_peopled_frame: u64,
     agent_steps: u64,
     traffic: Traffic,
 }
@@ -43,6 +45,14 @@ pub(super) fn time(case: &Case, source: &Source, request: Request) -> Result<Tim
     let survey = survey(first)?;
     if survey.agent_steps == 0 {
         return Err(source.nothing_to_time("agents"));
+    }
+
+    // Every empty crowd has the same hash, which would hide any change.
+    let mut hash = survey.hash;
+    if survey.last_peopled_frame < first_frame + length {
+        let mut last_peopled = start()?;
+        run_to(&mut last_peopled, survey.last_peopled_frame)?;
+        hash = last_peopled.crowd().hash();
     }
 
     let mut fullest = start()?;
@@ -63,7 +73,7 @@ pub(super) fn time(case: &Case, source: &Source, request: Request) -> Result<Tim
     let totals: Vec<f64> = passes.iter().map(|pass| pass.iter().sum()).collect();
     let engine = Estimate { value: total / survey.agent_steps as f64, noise: Estimate::of(&totals).noise };
     Ok(Timing {
-        hash: survey.hash,
+        hash,
         memory: survey.memory,
         agents: survey.most_agents,
         threads,
@@ -101,6 +111,9 @@ fn survey(mut simulation: Simulation) -> Result<Survey> {
         let crowd = simulation.crowd();
         survey.memory = survey.memory.max(crowd.memory());
         survey.agent_steps += crowd.len() as u64;
+        if !crowd.is_empty() {
+            survey.last_peopled_frame = simulation.frame();
+        }
         if crowd.len() > survey.most_agents {
             survey.most_agents = crowd.len();
             survey.fullest_frame = simulation.frame();

@@ -1,6 +1,6 @@
 //! Scenario files as tables: those that users give, and those that rounds are written out as.
 
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use toml::{Table, Value};
 
@@ -15,7 +15,11 @@ pub(super) fn read(path: &Path) -> Result<Table> {
     let text = crate::import::text::read_text(path)?;
     let parsed = text.parse::<Table>().map_err(|cause| Error::data(cause.message()).at(path.display()))?;
     let folder = std::path::absolute(path).ok().and_then(|path| Some(path.parent()?.to_owned())).unwrap_or_default();
-    let mut document = tidied(parsed, &folder);
+    let from_the_root = |name: &str| {
+        let written = folder.join(name);
+        if written.exists() { written } else { folder.join(name.replace('\\', "/")) }
+    };
+    let mut document = tidied(parsed, &from_the_root);
     document.remove("expect");
     for key in ["clip", "group", "at"] {
         if let Some(single @ Value::Table(_)) = document.get_mut(key) {
@@ -25,11 +29,24 @@ pub(super) fn read(path: &Path) -> Result<Table> {
     Ok(document)
 }
 
-fn tidied(table: Table, folder: &Path) -> Table {
+/// The same scenario, for a file in `folder`, which is given from the root.
+pub(super) fn moved_to(document: Table, folder: &Path) -> Table {
+    let from_the_folder = |name: &str| {
+        let path = Path::new(name);
+        let shared = std::iter::zip(path.components(), folder.components()).take_while(|(a, b)| a == b).count();
+        let up = folder.components().skip(shared).map(|_| Component::ParentDir);
+        // A path on another drive has nothing in common with it.
+        if shared == 0 { path.to_owned() } else { up.chain(path.components().skip(shared)).collect() }
+    };
+    tidied(document, &from_the_folder)
+}
+
+/// With each key in one spelling, and each file's name changed by `place`.
+fn tidied(table: Table, place: &dyn Fn(&str) -> PathBuf) -> Table {
     let plain = |word: &str| word.trim().to_ascii_lowercase().replace(['-', ' '], "_");
     let is_command = table.keys().any(|key| plain(key) == "do");
     let inner = |value| match value {
-        Value::Table(table) => Value::Table(tidied(table, folder)),
+        Value::Table(table) => Value::Table(tidied(table, place)),
         other => other,
     };
     let entry = |(key, value): (String, Value)| {
@@ -39,9 +56,7 @@ fn tidied(table: Table, folder: &Path) -> Table {
             ("markers" | "replace", value) => value,
             ("do", Value::String(word)) => plain(&word).into(),
             ("file" | "bank" | "walls", Value::String(name)) if !is_command => {
-                let written = folder.join(&name);
-                let path = if written.exists() { written } else { folder.join(name.replace('\\', "/")) };
-                path.to_string_lossy().into_owned().into()
+                place(&name).to_string_lossy().into_owned().into()
             }
             (_, Value::Array(items)) => Value::Array(items.into_iter().map(inner).collect()),
             (_, value) => inner(value),
@@ -109,5 +124,17 @@ impl Log {
             }
             self.commands.push(table.with("do", order.word).0.into());
         }
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_moved_scenario_names_its_files_from_its_new_folder() {
+        let document = "bank = '/a/b/all.bank'\nclip = [{ file = '/a/clips/walk.bvh' }]".parse().unwrap();
+        let moved: Table = "bank = 'all.bank'\nclip = [{ file = '../clips/walk.bvh' }]".parse().unwrap();
+        assert_eq!(moved_to(document, Path::new("/a/b")), moved);
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::path::Path;
 
 use toml::{Table, Value};
 
@@ -31,8 +32,15 @@ pub struct Shrunk {
 
 /// Shrinks the round of a violation for as long as `go_on` says to. Gives nothing if no scenario file shows it.
 ///
-/// A plan's own bank is named as the file `bank`, which must have been written.
-pub fn shrink(plan: &Plan, violation: &Violation, bank: Option<&str>, go_on: &dyn Fn() -> bool) -> Option<Shrunk> {
+/// A plan's own bank is named as the file `bank`, which must have been written. The text is for a file in `folder`.
+/// Both are given from the root.
+pub fn shrink(
+    plan: &Plan,
+    violation: &Violation,
+    bank: Option<&str>,
+    folder: &Path,
+    go_on: &dyn Fn() -> bool,
+) -> Option<Shrunk> {
     let mut round = Round::new(plan, violation.seed, Twins::None, true).ok()?;
     round.run(violation.frame, &mut Report::default(), &|| true);
     let agents = round.total_agents();
@@ -48,7 +56,7 @@ pub fn shrink(plan: &Plan, violation: &Violation, bank: Option<&str>, go_on: &dy
     let best = shrinker.best?;
     let [commands, frames] = ["at", "dt"].map(|key| list(&best, key).len() as u64);
     let agents = if best.contains_key("only") { list(&best, "only").len() as u64 } else { shrinker.agents };
-    Some(Shrunk { text: document::text(&best), agents, commands, frames })
+    Some(Shrunk { text: document::text(&document::moved_to(best, folder)), agents, commands, frames })
 }
 
 /// What is likely to be enough: one agent, and those that its commands name.
@@ -105,6 +113,15 @@ fn with_groups(document: &Table, groups: Vec<Value>) -> Table {
     let names: HashSet<_> = groups.iter().filter_map(name).collect();
     let commands = list(document, "at").iter().filter(|command| named_by(command).all(|name| names.contains(name)));
     with(&with(document, "at", commands.cloned().collect()), "group", groups)
+}
+
+/// Drops the clips that nothing else in the document names, if there are any.
+fn without_unnamed_clips(document: &Table) -> Option<Table> {
+    let rest = document::text(&with(document, "clip", Vec::new()));
+    let words: HashSet<_> = rest.split(['"', '\'', '\n', '=']).map(str::trim).collect();
+    let clips = list(document, "clip");
+    let named = Vec::from_iter(clips.iter().filter(|clip| name(clip).is_none_or(|name| words.contains(name))).cloned());
+    (named.len() < clips.len()).then(|| with(document, "clip", named))
 }
 
 fn frame_times(document: &Table) -> Vec<f64> {
@@ -194,6 +211,10 @@ impl Shrinker<'_> {
 
     /// Says whether anything could go.
     fn shrink_each_part(&mut self) -> bool {
+        // Clips are most of the text, so each later trial is quicker without those that are not played.
+        if let Some(fewer) = self.best.as_ref().and_then(without_unnamed_clips) {
+            self.accepts(fewer);
+        }
         let groups = |best: &Table| list(best, "group").len();
         let mut has_shrunk = self.reduce(groups, |best, range| with_groups(best, without(list(best, "group"), range)));
         let is_unlisted = |best: &&Table| !best.contains_key("only") && !is_one_agent_a_group(best, self.agents);
