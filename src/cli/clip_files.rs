@@ -11,7 +11,7 @@ use super::clip_flags::ClipFlags;
 use super::console;
 use super::file_kind::FileKind;
 use crate::bank::Bank;
-use crate::clip::{Clip, ClipSettings, RootTrack};
+use crate::clip::{CheckSettings, Clip, ClipSettings, Fault, Finding, RootTrack};
 use crate::crowd::callers_pool_runs;
 use crate::error::{Error, Result};
 use crate::import::{Budget, NO_ANIMATION, NamedTrack, Skeleton};
@@ -114,6 +114,20 @@ impl Inputs {
         }
     }
 
+    /// Warns of the faults that spoil a whole crowd: giants, and clips of which none goes anywhere.
+    pub(super) fn warn_of_gross_faults(&self) {
+        let is_still = self.clips().all(|(_, clip)| clip.measure().distance < 0.02);
+        let is_gross =
+            |finding: &Finding| finding.fault == Fault::Size || (is_still && finding.fault == Fault::NoTravel);
+        for file in self.files.iter().filter(|file| !file.origins.is_empty()) {
+            let findings = file.clips.iter().flat_map(|clip| clip.check(&CheckSettings::new()).unwrap_or_default());
+            if let Some(finding) = findings.into_iter().find(is_gross) {
+                let path = file.path.display();
+                console::warn(format_args!("{path}: {}; `rootstep check` gives the fix", finding.message));
+            }
+        }
+    }
+
     pub(super) fn print_warnings(&self) {
         for (file, clip) in self.clips() {
             let place = match file.clips.len() {
@@ -146,7 +160,14 @@ impl ClipFile {
             }
         } else {
             let imported = flags.importer().import(path, settings, allowance)?;
-            file.clips = imported.bake(settings, allowance).map_err(in_file)?;
+            let among_several = |error: Error| match imported.tracks.len() {
+                ..2 => error,
+                count => {
+                    let own = error.help().map(|help| format!(". For this one, {help}")).unwrap_or_default();
+                    error.with_help(format!("the file has {count} animations: choose one with --animation NAME{own}"))
+                }
+            };
+            file.clips = imported.bake(settings, allowance).map_err(among_several).map_err(in_file)?;
             for NamedTrack { track, animation, .. } in imported.tracks {
                 file.origins.push(Origin { track, settings: settings.clone(), animation: Some(animation) });
             }

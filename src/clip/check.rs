@@ -60,7 +60,8 @@ impl Clip {
         if self.playback == Playback::Loop {
             let fixes = [
                 "set close_loop, or range = \"cycle\" on a longer take; set playback = \"once\" if it is no loop",
-                "cut it with range to where the speeds match, or range = \"cycle\"; set playback = \"once\" if it is no loop",
+                "cut it with range to where the speeds match, or range = \"cycle\"; if it was animated in place, set \
+                 motion to a velocity; set playback = \"once\" if it is no loop",
             ];
             found.extend(self.jumps(self, Fault::Seam, "at the loop seam", fixes));
             found.extend(self.limb_seam());

@@ -89,7 +89,7 @@ pub(super) fn mend_footfalls(markers: &mut Vec<Marker>, (from, to): (f64, f64)) 
 
 fn no_cycle() -> Error {
     Error::argument("no whole gait cycle was found")
-        .with_help("the take must hold a little more than two steps; otherwise give range as two times, or pick another `animation`")
+        .with_help("the take must hold a little more than two steps; otherwise give range as two times")
 }
 
 /// A multiple or a fraction of the grid that the keys lie on, from about 1/125 to 1/30 s.

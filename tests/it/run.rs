@@ -148,3 +148,13 @@ fn ctrl_c_ends_a_run_with_whole_files_from_which_it_can_go_on() {
     let unbroken = folder.json(&format!("run --agents 3 --frames {}", frames + 5));
     assert_eq!(hash(&folder.json("run --resume a.snap --frames 5")), hash(&unbroken));
 }
+
+#[test]
+fn giants_and_crowds_that_stand_still_are_warned_of() {
+    use crate::walk_take::{WALK, in_place};
+    let folder = Folder::new().with("walk.bvh", WALK).with("still_walk.bvh", in_place());
+    let said = |inputs: &str| folder.run(&format!("run {inputs} --agents 1 --frames 1")).err;
+    assert!(said("walk.bvh --unit 1").contains("implausible size"));
+    assert!(said("still_walk.bvh --unit cm").contains("no travel"));
+    assert_eq!(said("walk.bvh still_walk.bvh --unit cm"), "");
+}

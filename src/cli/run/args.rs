@@ -151,6 +151,7 @@ pub(in crate::cli) fn read_input(
             let inputs = Inputs::read(paths, false, clips)?;
             inputs.refuse_errors()?;
             inputs.print_warnings();
+            inputs.warn_of_gross_faults();
             let clips: Vec<_> = inputs.clips().map(|(_, clip)| clip.clone()).collect();
             Ok(on_clips(Bank::new(&clips)?, paths, &inputs.sources()))
         }

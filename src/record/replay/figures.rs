@@ -203,7 +203,14 @@ fn points(figure: &Figure, joints: &[Joint]) -> impl Iterator<Item = Vec3> {
 
 /// For each point, the one that it hangs from and the side of the body that it is on; and the joints' names.
 fn outline(figure: &Figure) -> Value {
-    let parents: Vec<_> = figure.parents().chain(tipped(figure).map(Some)).collect();
+    // A root bone and a rig's IK controls lie outside the body, which begins where the limbs' lines meet.
+    let tops = Vec::from_iter(Limb::ALL.into_iter().filter_map(|limb| Some(figure.limb(limb)?[0])));
+    let is_within = |joint: usize, top: usize| figure.lineage(joint).any(|above| above == top);
+    let holds_all = |&joint: &usize| tops.iter().all(|&top| is_within(top, joint));
+    let body = figure.limb(Limb::LeftFoot).and_then(|[hip, ..]| figure.lineage(hip).find(holds_all));
+    let is_in_body = |parent: &usize| body.is_none_or(|body| is_within(*parent, body));
+    let parents = figure.parents().chain(tipped(figure).map(Some));
+    let parents = Vec::from_iter(parents.map(|parent| parent.filter(is_in_body)));
     let side = |joint: usize| {
         let holds = |limb: &Limb| figure.limb(*limb).is_some_and(|[top, ..]| figure.lineage(joint).any(|it| it == top));
         Limb::ALL.into_iter().find(holds).map(|limb| match limb {

@@ -83,7 +83,7 @@ const EXPLANATIONS = {
   link: (cause) => ["Rides on", ...riding(cause)],
   jump: (cause) => ["Moved", `${metres(Math.hypot(cause.dx, cause.dz))} by a command, besides its step`],
   held: (cause, agent) => ["Held back", `From ${speed(cause.speed)} to ${speed(agent.speed)}`],
-  wall: (cause) => ["Wall", `Number ${cause.index}, at ${place(cause)}; its radius is ${fixed(cause.radius, 2)} m`],
+  wall: (cause) => ["Wall", `Number ${cause.index}, at ${place(cause)}; the agent's radius is ${fixed(cause.radius, 2)} m`],
   code: (cause) => [
     "Code adds",
     `${vector(cause.vx, cause.vy, cause.vz)} m/s${when(cause.turn, ` and ${degrees(cause.turn)} a second`)}`,

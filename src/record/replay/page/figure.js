@@ -56,7 +56,8 @@ function drawBones(pen, { outline, points }, project) {
   const pixels = outline.parents.map((_, point) => project(...points.subarray(3 * point, 3 * point + 3)));
   const farFirst = [...pixels.keys()].sort((a, b) => pixels[a][2] - pixels[b][2]);
   setStyle(pen, { lineWidth: pixels.length > 40 ? 2 : 3, lineCap: "round" });
-  for (const point of farFirst) {
+  const hasBone = (point) => outline.parents[point] !== null || pixels.length === 1;
+  for (const point of farFirst.filter(hasBone)) {
     const [[x0, y0], [x1, y1]] = [pixels[outline.parents[point] ?? point], pixels[point]];
     pen.strokeStyle = SIDE_COLOURS[outline.sides[point]] ?? INK;
     strokeThrough(pen, x0, y0, x1 + 0.01, y1);
