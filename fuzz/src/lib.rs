@@ -19,8 +19,8 @@ pub fn import(name: &str, bytes: &[u8]) {
             assert!(!clips.is_empty());
             for clip in clips {
                 let measured = clip.measure();
-                let figures = [measured.duration, measured.path_length, measured.top_speed, measured.yaw];
-                assert!(figures.iter().all(|figure| figure.is_finite()), "{measured:?}");
+                let numbers = [measured.duration, measured.path_length, measured.top_speed, measured.yaw];
+                assert!(numbers.iter().all(|number| number.is_finite()), "{measured:?}");
                 assert!(clip.markers().iter().all(|marker| (0.0..=clip.duration()).contains(&marker.time)));
                 clip.check(&CheckSettings::new()).unwrap();
                 if let Ok(bank) = Bank::new(&[clip]) {
@@ -76,7 +76,7 @@ pub fn figures(bank: &Bank) -> Crowd {
     let mut crowd = Crowd::with_options(bank.clone(), Options::new().threads(1)).unwrap();
     for id in crowd.spawn(bank.clips().map(|clip| Spawn::new(clip.id()))).unwrap().to_vec() {
         _ = crowd.set(&[id], &[Settings::new().plant_feet(true)]);
-        _ = crowd.reach(&[id], &[Reach::to(Limb::ALL[0], [0.3, 1.0, 0.4]).fade(0.2)]);
+        _ = crowd.reach(&[id], &[Reach::to(Limb::LeftHand, [0.3, 1.0, 0.4]).fade(0.2)]);
     }
     crowd
 }
@@ -85,7 +85,7 @@ pub fn figures(bank: &Bank) -> Crowd {
 pub fn pose(crowd: &mut Crowd) {
     step(crowd);
     for agent in crowd.agents() {
-        let mut joints = vec![Joint::default(); agent.figure().map_or(0, |figure| figure.len())];
+        let mut joints = vec![Joint::default(); agent.figure().map_or(0, |figure| figure.names().len())];
         if crowd.read_joints(&[agent.id()], Space::Model, &mut joints).is_ok() {
             assert!(joints.iter().flat_map(|joint| joint.position).all(f32::is_finite), "{joints:?}");
         }

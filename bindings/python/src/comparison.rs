@@ -31,7 +31,10 @@ impl From<rootstep::Mismatch> for Mismatch {
 #[pymethods]
 impl Mismatch {
     fn __repr__(&self) -> String {
-        format!("<Mismatch of agent {}: {} is {}, but should be {}>", self.agent, self.field, self.actual, self.expected)
+        format!(
+            "<Mismatch of agent {}: {} is {}, but should be {}>",
+            self.agent, self.field, self.actual, self.expected
+        )
     }
 }
 
