@@ -1,6 +1,6 @@
 //! A montage: a clip played once over whatever runs, which alone moves the agent unless it is a *gesture*.
 
-use super::check::not_negative;
+use super::check::{bounded, not_negative};
 use super::list::StageFn;
 use super::{Block, Checked, Context, Fault, Feature, Phase, Stage, Substep, require};
 use crate::bank::{ClipId, INSTANT, Tables};
@@ -71,6 +71,7 @@ impl Feature for MontageRow {
         agent.playhead(self.clip, self.clock)?;
         let span = agent.bank.view(ClipId(self.clip)).span();
         require(self.length == span, "a montage's length", self.length, "its clip's")?;
+        bounded("a montage's speed", &[self.speed as f32], 1e30)?;
         not_negative("a montage's speed or fade", &[self.speed as f32, self.fade_in, self.fade_out])
     }
 }
@@ -144,7 +145,14 @@ fn end<L: Lanes>(substep: &mut Substep, block: &mut Block<'_>, context: &Context
         }
         ended
     });
-    ended.indices().for_each(|index| block.features.montage.remove(index));
+    for index in ended.indices() {
+        if let Some((sink, row)) = context.events.zip(block.features.montage.get(index)) {
+            let length = row.length.into();
+            let mut reporter = Reporter::new(sink, &block.columns, block.status);
+            reporter.finish(&context.bank, index, row.clip, [row.clock, length], length);
+        }
+        block.features.montage.remove(index);
+    }
 }
 
 /// A montage's share of the pose, with some keys `played` and some `left`.

@@ -2,7 +2,8 @@
 
 use super::list::StageFn;
 use super::{Block, Checked, Context, Fault, Feature, Phase, Substep};
-use crate::playback::Playing;
+use crate::bank::Track;
+use crate::playback::{Playing, Reporter};
 use crate::simd::{Lanes, vectorised};
 use crate::store::{Mask, Tabled, row};
 
@@ -70,6 +71,11 @@ fn hand_over<L: Lanes>(substep: &mut Substep, block: &mut Block<'_>, context: &C
 fn start_queued(block: &mut Block<'_>, context: &Context<'_>, index: usize) {
     let Some(Queue { clip }) = block.features.queue.get(index) else { return };
     let Some(track) = context.bank.tracks.get(clip as usize) else { return };
+    let lead = block.columns.clip[index];
+    if let Some((sink, length)) = context.events.zip(context.bank.tracks.get(lead as usize).map(Track::length)) {
+        let clocks = [block.columns.clock[index], if block.columns.rate[index] < 0.0 { 0.0 } else { length }];
+        Reporter::new(sink, &block.columns, block.status).finish(&context.bank, index, lead, clocks, length);
+    }
     let from_end = track.once() && (block.columns.rate[index] < 0.0 || track.keys_per_second == 0.0);
     super::mix::set_lead(block, index, clip, if from_end { track.length() } else { 0.0 });
     block.features.queue.remove(index);

@@ -105,6 +105,15 @@ impl<'a> Reporter<'a> {
         }
     }
 
+    /// Raises what is left of a one-shot that is ended at `clocks[0]`, short of the end at `clocks[1]`.
+    ///
+    /// It ends an instant early by the crowd's time, which at a high rate is more than an instant of its own.
+    pub(crate) fn finish(&mut self, bank: &Tables<'_>, index: usize, clip: i32, clocks: [f64; 2], length: f64) {
+        if bank.tracks.get(clip as usize).is_some_and(|track| track.keys_per_second > 0.0) {
+            self.crossed_by(bank, index, clip, clocks, length, true);
+        }
+    }
+
     #[inline(never)]
     fn crossed_by(&mut self, bank: &Tables<'_>, index: usize, clip: i32, clocks: [f64; 2], length: f64, is_once: bool) {
         let Some((track, marks)) = bank.tracks.get(clip as usize).zip(bank.marks.get(clip as usize)) else { return };

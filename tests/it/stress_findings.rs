@@ -1,8 +1,8 @@
 //! The right values for faults that stress runs have found.
 
 use rootstep::{
-    AgentId, Apply, Attach, Bank, Blend, Clip, ClipId, ClipSettings, Crowd, Extraction, Offset, OffsetMode, Options,
-    Play, Playback, RootTrack, Settings, Spawn, Steer, Transform,
+    AgentId, Apply, Attach, Bank, Blend, Clip, ClipId, ClipSettings, Crowd, EventKind, Extraction, Montage, Offset,
+    OffsetMode, Options, Play, Playback, RootTrack, Settings, Spawn, Steer, Transform,
 };
 
 const FIRST: ClipId = ClipId::from_index(0);
@@ -124,4 +124,20 @@ fn a_driven_owner_with_extraction_off_consumes_no_delta_under_a_controller() {
     crowd.step(0.5).unwrap();
     crowd.write_back(owner, &[Transform::default()]).unwrap();
     assert_eq!(crowd.agent(ids[0]).unwrap().offset().translation, [0.0; 3]);
+}
+
+#[test]
+fn a_fast_one_shot_that_ends_an_instant_early_still_raises_its_last_events() {
+    let once = ClipSettings::new().playback(Playback::Once).marker("first", 0.0).marker("last", 1.0);
+    let clips = [glide("walk", 0.0, &ClipSettings::new()), glide("lunge", 0.0, &once)];
+    let (mut crowd, ids) = crowd(&clips, &[0.0, 4.0, -4.0].map(|rate| Spawn::new(FIRST).rate(rate)));
+    crowd.montage(&ids[..1], &[Montage::new(SECOND).rate(4.0)]).unwrap();
+    crowd.play(&ids[1..], &[0.0, 1.0].map(|time| Play::new(SECOND).clip_time(time).then(FIRST))).unwrap();
+    // This leaves two nanoseconds of the clip, and half a nanosecond of the crowd's time.
+    crowd.step(0.25 - 5e-10).unwrap();
+    for &id in &ids {
+        let kinds = Vec::from_iter(crowd.events().iter().filter(|event| event.agent == id).map(|event| event.kind));
+        assert_eq!(kinds, [EventKind::Marker, EventKind::Marker, EventKind::End]);
+        assert_eq!(crowd.agent(id).unwrap().clip(), FIRST);
+    }
 }

@@ -16,6 +16,8 @@ const RADIANS: f64 = 1e-7;
 const SECONDS: f64 = 3e-9;
 /// For a number of about 1 that the engine works out in `f32`.
 const UNITS: f64 = 2e-6;
+/// After a leap of days, a height may be out by more metres than this. Whether the agent is falling is then unknown.
+const LOST: f64 = 100.0;
 
 #[derive(Clone, Copy)]
 enum Name {
@@ -185,6 +187,9 @@ impl Pair<'_> {
 
     fn transform(&mut self) -> Compared {
         self.motion("", self.both(Agent::transform), 0.0, self.slack)?;
+        if self.slack.height > LOST {
+            return Ok(());
+        }
         self.exact("falling", |agent| agent.fall.is_some())?;
         let speeds = self.both(|agent| agent.fall.unwrap_or(0.0));
         self.number(Name::Plain("fall", "speed"), speeds, 1e-7 * (1.0 + speeds[0]) + self.slack.fall)

@@ -35,10 +35,13 @@ impl Walk<'_> {
 
     pub(super) fn end_montage(&mut self) {
         let clips = &self.reference.clips;
-        self.agent.montage.take_if(|montage| {
+        let ended = self.agent.montage.take_if(|montage| {
             let clip = &clips[montage.clip];
             montage.rate > 0.0 && (clip.end - montage.phase) * clip.cycle <= INSTANT * montage.rate
         });
+        if let Some(Montage { clip, phase, .. }) = ended.filter(|montage| clips[montage.clip].cycle > 0.0) {
+            self.cross(clip, phase, clips[clip].end, Some(clips[clip].end));
+        }
     }
 
     pub(super) fn change_montage(&mut self, rate: Option<f64>, clip_time: Option<f64>) {

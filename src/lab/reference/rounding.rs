@@ -48,7 +48,7 @@ impl Slack {
 /// A place where rounding decides: the how-manieth that an agent has come to in a run.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Threshold {
-    agent: u64,
+    pub agent: u64,
     ordinal: usize,
 }
 

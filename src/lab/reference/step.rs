@@ -262,6 +262,9 @@ impl<'a> Walk<'a> {
         if self.rounding.is_positive(left - INSTANT * self.rate.abs().max(1.0), self.agent.slack.seconds) {
             return;
         }
+        if self.clip(lead.clip).cycle > 0.0 {
+            self.cross(lead.clip, lead.phase, if backward { 0.0 } else { 1.0 }, Some(1.0));
+        }
         let clip = self.clip(next);
         let from_end = clip.once && (backward || clip.cycle == 0.0);
         (self.agent.layers[0].clip, self.agent.layers[0].phase) = (next, if from_end { 1.0 } else { 0.0 });
