@@ -1,5 +1,7 @@
 //! What is true of every sound crowd. Snapshots from outside are held to it, and a host can ask for it.
 
+use std::ops::RangeInclusive;
+
 use super::Crowd;
 use super::families::chain;
 use crate::bank::Bank;
@@ -7,6 +9,9 @@ use crate::error::{Error, Result};
 use crate::feature::{AgentSettings, Checked, Fault, Store, require};
 use crate::range::MAX_FACTOR;
 use crate::store::{AgentId, AnyTable, BLOCK, BlockTables, Kind, Part, Role, Slots};
+
+/// Far more than any run comes to. The difference of two such numbers still fits an `f32`.
+const REALS: RangeInclusive<f64> = -1e30..=1e30;
 
 /// Gives the first fault, with the number of its agent.
 pub(crate) fn validate(store: &Store, slots: &Slots, bank: &Bank) -> Result<(), Fault> {
@@ -17,12 +22,15 @@ pub(crate) fn validate(store: &Store, slots: &Slots, bank: &Bank) -> Result<(), 
     for (role, column) in store.columns.each() {
         let bytes = &column.bytes()[..store.len() * column.item_size()];
         let row = match role {
-            Role::Real => bytemuck::cast_slice::<_, f64>(bytes).iter().position(|value| !value.is_finite()),
+            Role::Real => bytemuck::cast_slice::<_, f64>(bytes).iter().position(|value| !REALS.contains(value)),
             Role::Output => bytemuck::cast_slice::<_, f32>(bytes).iter().position(|value| !value.is_finite()),
             Role::Whole | Role::Label | Role::Cache => None,
         };
         if let Some(row) = row {
-            return Err(of_agent(row, "its transform, clock, rate, delta or pose is not finite".to_owned()));
+            return Err(of_agent(
+                row,
+                "its transform, clock, rate, delta or pose is not finite, or is over 1e30".to_owned(),
+            ));
         }
     }
     for (block, tables) in store.features.iter().enumerate() {

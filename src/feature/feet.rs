@@ -35,6 +35,15 @@ impl PlantedFoot {
     pub(crate) const HELD: i32 = 1;
     /// It has been let go while its clips still have it planted, and steps back under the body.
     pub(crate) const STEPPING: i32 = 2;
+
+    /// Whether a snapshot could hold its place.
+    pub(crate) fn is_in_range(&self) -> bool {
+        self.place().iter().all(|part| f64::from(part.abs()) <= MAX_STATE)
+    }
+
+    fn place(&self) -> [f32; 5] {
+        [self.x as f32, self.z as f32, self.gap_x, self.gap_z, self.drop]
+    }
 }
 
 impl Tabled for PlantedFoot {
@@ -47,11 +56,7 @@ impl Feature for PlantedFoot {
         let has_both = agent.tables.feet(agent.index).is_some();
         require(has_both, "its number of planted feet", 1, "2")?;
         require((Self::FREE..=Self::STEPPING).contains(&self.state), "a foot's state", self.state, "0, 1 or 2")?;
-        bounded(
-            "a planted foot's place",
-            &[self.x as f32, self.z as f32, self.gap_x, self.gap_z, self.drop],
-            MAX_STATE,
-        )?;
+        bounded("a planted foot's place", &self.place(), MAX_STATE)?;
         bounded(
             "a planted foot's turn or grip",
             &[self.left_x, self.left_z, self.gap_turn, self.release, self.grip],

@@ -116,6 +116,8 @@ fn update<L: Lanes>(
         })
     });
     for (lane, &index) in indices.iter().enumerate() {
-        block.features.set_feet(index, Some([left[lane], right[lane]]));
+        // An agent may be farther out than a foot can be held.
+        let feet = [left[lane], right[lane]].map(|foot| if foot.is_in_range() { foot } else { PlantedFoot::default() });
+        block.features.set_feet(index, Some(feet));
     }
 }

@@ -208,3 +208,22 @@ fn awkward_commands_keep_joints_to_the_reference_and_bones_whole() {
         assert_eq!(rootstep::lab::stress::figures(seed, Options::new()).unwrap(), None);
     }
 }
+
+#[test]
+fn a_snapshot_of_an_agent_absurdly_far_out_is_refused_or_steps_soundly() {
+    let (mut crowd, ids) = figures(&["walk", "jump"]);
+    crowd.set(&ids, &[Settings::new().plant_feet(true)]).unwrap();
+    crowd.teleport(&ids, &[Teleport::new().position([123.456, 0.0, 0.0])]).unwrap();
+    crowd.montage(&ids[1..], &[Montage::new(crowd.bank().find("jump").unwrap())]).unwrap();
+    crowd.warp(&ids[1..], &[Warp::new().position([0.0; 3])]).unwrap();
+    let good = crowd.snapshot().unwrap().to_bytes();
+    for (x, is_accepted) in [(1e25_f64, true), (1e200, false)] {
+        let mut bytes = good.clone();
+        let places = (0..good.len() - 8).filter(|&at| good[at..at + 8] == 123.456_f64.to_le_bytes());
+        places.for_each(|at| bytes[at..at + 8].copy_from_slice(&x.to_le_bytes()));
+        reseal(&mut bytes);
+        assert_eq!(crowd.restore(&Snapshot::from_bytes(&bytes).unwrap()).is_ok(), is_accepted);
+        crowd.step(DT).unwrap();
+        crowd.check().unwrap();
+    }
+}
