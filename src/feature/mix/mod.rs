@@ -138,6 +138,7 @@ impl Feature for Mix {
         require((0..count).contains(&self.staying), "the number of wanted layers", self.staying, "at most all")?;
         require(self.fade_left >= 0.0 && self.fade_rate >= 0.0, "the fade", self.fade_left, "at least zero")?;
         require((0.0..=1.0).contains(&self.phase), "the phase", self.phase, "from 0 to 1")?;
+        bounded("how much it keeps its speed", &[self.keep_from, self.keep_to], 1.001)?;
         let lead = layers.clone().next().unwrap_or_default();
         require(lead.clip == agent.clip && lead.clock == agent.clock, "the lead's clock", lead.clock, "the agent's")?;
         let mut sums = [0.0; 3];

@@ -91,6 +91,24 @@ fn a_snapshot_whose_numbers_would_overflow_is_refused() {
 }
 
 #[test]
+fn no_huge_number_in_a_blend_is_both_accepted_and_played() {
+    let (mut crowd, ids) = simple(&[AHEAD]);
+    crowd.blend(&ids, &[Blend::new(&[(AHEAD, 1.0), (CORNER, 1.0)]).unwrap().keep_speed(true)]).unwrap();
+    let good = crowd.snapshot().unwrap().to_bytes();
+    let ones = Vec::from_iter((32..good.len() - 4).filter(|&at| good[at..at + 4] == 1f32.to_le_bytes()));
+    assert!(ones.len() >= 2);
+    for at in ones {
+        let mut bytes = good.clone();
+        bytes[at..at + 4].copy_from_slice(&1.6e35f32.to_le_bytes());
+        reseal(&mut bytes);
+        if Snapshot::from_bytes(&bytes).and_then(|snapshot| crowd.restore(&snapshot)).is_ok() {
+            crowd.step(0.3).unwrap();
+            assert!(position(&crowd, ids[0]).iter().all(|part| part.abs() < 10.0), "byte {at}");
+        }
+    }
+}
+
+#[test]
 fn agents_moved_to_other_crowds_go_on_as_they_would_have_and_their_hashes_add_up() {
     let mut whole = motley(500, Options::new(), true);
     whole.step(0.05).unwrap();
