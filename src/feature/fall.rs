@@ -1,7 +1,8 @@
 //! Falling: gravity acts on an agent until it lands.
 
+use super::check::{MAX_STATE, bounded};
 use super::list::StageFn;
-use super::{Block, Context, Feature, Phase, Substep, montage};
+use super::{Block, Checked, Context, Fault, Feature, Phase, Substep, montage};
 use crate::playback::EventKind;
 use crate::simd::{D, Lanes, vectorised};
 use crate::store::{Tabled, row};
@@ -26,6 +27,10 @@ impl Feature for Fall {
             Phase::Adjust => Some(accelerate::<L>),
             _ => None,
         }
+    }
+
+    fn check(&self, _: &Checked<'_>) -> Result<(), Fault> {
+        bounded("a fall's speed", &[self.speed as f32], MAX_STATE)
     }
 }
 

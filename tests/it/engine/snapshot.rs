@@ -109,6 +109,21 @@ fn no_huge_number_in_a_blend_is_both_accepted_and_played() {
 }
 
 #[test]
+fn a_snapshot_of_a_fall_at_an_absurd_speed_is_refused() {
+    let (mut crowd, ids) = simple(&[AHEAD]);
+    crowd.teleport(&ids, &[Teleport::new().position([0.0, 100.0, 0.0])]).unwrap();
+    crowd.set(&ids, &[Settings::new().movement(Movement::Falling)]).unwrap();
+    crowd.step(0.5).unwrap();
+    let mut bytes = crowd.snapshot().unwrap().to_bytes();
+    let speed = (0.5 * crowd.world().gravity()).to_le_bytes();
+    let at = bytes.windows(8).position(|number| number == speed).unwrap();
+    bytes[at..at + 8].copy_from_slice(&(-1e200_f64).to_le_bytes());
+    reseal(&mut bytes);
+    let error = crowd.restore(&Snapshot::from_bytes(&bytes).unwrap()).unwrap_err();
+    assert!(error.message().contains("a fall's speed"), "{error}");
+}
+
+#[test]
 fn agents_moved_to_other_crowds_go_on_as_they_would_have_and_their_hashes_add_up() {
     let mut whole = motley(500, Options::new(), true);
     whole.step(0.05).unwrap();
