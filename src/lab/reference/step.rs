@@ -251,7 +251,10 @@ impl<'a> Walk<'a> {
 
     pub(super) fn raise(&mut self, kind: EventKind) {
         let what = (kind, self.agent.showing().0, None);
-        self.agent.events.iter_mut().for_each(|raised| raised.push(Occurrence { what, count: 1.0, tied: false }));
+        let Some(raised) = &mut self.agent.events else { return };
+        // A window that closes as its clip ends does so at the same moment.
+        let has_ended = raised.last().is_some_and(|last| last.what == (EventKind::End, what.1, None));
+        raised.push(Occurrence { what, count: 1.0, tied: kind == EventKind::Arrived && has_ended });
     }
 
     /// Hands over from a one-shot that is at the end that it was heading for.
