@@ -32,6 +32,7 @@ fn a_short_run_uses_every_feature_and_finds_nothing() {
     assert_eq!(report.tally.features().len(), 34, "{:?}", report.tally.features());
     assert!(report.refusals > 100 && report.at_two_rates > 100, "{report:?}");
     assert!(report.tally.compared > report.agent_steps, "{report:?}");
+    assert!(report.tally.borderline < report.tally.compared / 50, "{report:?}");
 }
 
 #[test]
@@ -64,6 +65,14 @@ fn every_example_and_past_finding_holds_as_it_is_written() {
                 assert_eq!(simulation.unmet_expectations(), [""; 0]);
             }
         }
+    }
+}
+
+#[test]
+fn findings_on_steep_ground_still_meet_their_thresholds() {
+    for name in ["nanometres-on-a-steep-slope", "weightless-in-a-gully"] {
+        let report = json(&format!("tests/data/findings/{name}.toml --frames 4"), 0);
+        assert!(report["borderline"].as_u64().unwrap() > 0, "{name}");
     }
 }
 
